@@ -2,21 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
+from junco.cli.chats_display import histogram_lines, say, show, write
 from junco.cli.file_options import taking_file_options
 from junco.cli.options import Seed
 from junco.errors import JuncoError
 from junco.output import check_destination, printable
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from junco.chats.loading import Chats, Selection
-    from junco.chats.words import Contrast
     from junco.readers import ReadOptions
 
 app = typer.Typer(
@@ -42,7 +40,6 @@ Emoji = Annotated[bool, Option("--emoji", help="Count emoji too.", rich_help_pan
 Idf = Annotated[bool, Option("--idf", help="Weigh words by inverse document frequency.", rich_help_panel=_TERMS)]
 
 _MOST_SKIPPED_SHOWN = 10
-_HISTOGRAM_BINS, _HISTOGRAM_WIDTH = 15, 30
 
 
 @app.command("list")
@@ -50,8 +47,8 @@ _HISTOGRAM_BINS, _HISTOGRAM_WIDTH = 15, 30
 def list_chats(arguments: ChatArguments, output: Table = None, *, reading: "ReadOptions") -> None:
     """List the chats in exports, folders and tables."""
     overview = _load(_selections(arguments), reading, True, output).overview()
-    _show(overview)
-    _write(output, overview)
+    show(overview)
+    write(output, overview)
 
 
 @app.command()
@@ -85,19 +82,19 @@ def words(
         names = (first, second) if first != second else ("A", "B")
     texts = [side.blocks()["text"].to_list() for side in sides]
     found = contrast(names, texts[0], texts[1], percentile, tokenizer)
-    _say(f"{found.sizes[0]:,} and {found.sizes[1]:,} blocks share {len(found.words):,} words.")
+    say(f"{found.sizes[0]:,} and {found.sizes[1]:,} blocks share {len(found.words):,} words.")
     for side, (own, other) in enumerate([("a", "b"), ("b", "a")]):
         tail = found.tail(side)
-        _say("", f"Typical of {names[side]} ({min(top, len(tail))} of {len(tail):,} selected)")
+        say("", f"Typical of {names[side]} ({min(top, len(tail))} of {len(tail):,} selected)")
         headings = {f"per_1000_{own}": "per 1,000 words here", f"per_1000_{other}": "there"}
-        _show(tail.head(top).select("word", "score", *headings).rename(headings), ".2f", score="+.4f")
-    _say("", "Shared words by score, on a logarithmic scale", *_histogram_lines(found))
-    _write(output, found.words)
+        show(tail.head(top).select("word", "score", *headings).rename(headings), ".2f", score="+.4f")
+    say("", "Shared words by score, on a logarithmic scale", *histogram_lines(found))
+    write(output, found.words)
     if report:
         from junco.chats.words_report import write_words_report
 
         write_words_report(report, found, top, sides[0].notes + sides[1].notes)
-        _say(f"Wrote {report}")
+        say(f"Wrote {report}")
 
 
 @app.command()
@@ -160,12 +157,12 @@ def compare(
 
     for title, summary in ("Means over", compared.summary()), ("With Doc2Vec, over", compared.summary(DOC2VEC)):
         if len(summary):
-            _say(f"{title} {summary['pairs'][0]:,} of {compared.eligible:,} eligible pairs")
-            _show(summary.select("method", "accuracy", "majority", "mcc", "features", "seconds"), features=",.0f")
-    _say(*(f"Skipped {a} and {b}: {reason}" for a, b, reason in compared.skipped[:_MOST_SKIPPED_SHOWN]))
+            say(f"{title} {summary['pairs'][0]:,} of {compared.eligible:,} eligible pairs")
+            show(summary.select("method", "accuracy", "majority", "mcc", "features", "seconds"), features=",.0f")
+    say(*(f"Skipped {a} and {b}: {reason}" for a, b, reason in compared.skipped[:_MOST_SKIPPED_SHOWN]))
     if len(compared.skipped) > _MOST_SKIPPED_SHOWN:
-        _say(f"The report names all {len(compared.skipped):,} skipped pairs.")
-    _say(f"Wrote {', '.join(FILES)} in {output}")
+        say(f"The report names all {len(compared.skipped):,} skipped pairs.")
+    say(f"Wrote {', '.join(FILES)} in {output}")
 
 
 @app.command()
@@ -206,11 +203,11 @@ def train(
 
     sizes = " and ".join(f"{name} (of {count:,})" for name, count in model.card["available"].items())
     unit = "blocks" if blocks else "messages"
-    _say(f"Wrote {output}: {len(model.terms):,} terms, from {model.card['sampled']:,} {unit} each of {sizes}.")
+    say(f"Wrote {output}: {len(model.terms):,} terms, from {model.card['sampled']:,} {unit} each of {sizes}.")
     for name, order in zip(names, (-model.weights, model.weights), strict=True):
-        _say(f"Most like {name}: " + ", ".join(model.terms[term] for term in order.argsort()[:10] if order[term] < 0))
-    _say("", "Held out in 5-fold cross-validation, where guessing has an accuracy of 0.5:")
-    _show(pl.DataFrame([{"trial": name} | figures for name, figures in model.card["held_out"].items()]))
+        say(f"Most like {name}: " + ", ".join(model.terms[term] for term in order.argsort()[:10] if order[term] < 0))
+    say("", "Held out in 5-fold cross-validation, where guessing has an accuracy of 0.5:")
+    show(pl.DataFrame([{"trial": name} | figures for name, figures in model.card["held_out"].items()]))
 
 
 @app.command()
@@ -239,15 +236,15 @@ def classify(
         if len(table) or unit == "message":
             counts = ", ".join(f"{(table['label'] == name).sum():,} {name}" for name in learnt.names)
             blank = table["label"].null_count()
-            _say(f"{unit.capitalize()}s: {counts}" + f", {blank:,} without text" * bool(blank))
+            say(f"{unit.capitalize()}s: {counts}" + f", {blank:,} without text" * bool(blank))
     for unit in ("chat", "sender"):
         if len(table := tables[unit]):
-            _say("")
+            say("")
             # A share of one or two messages says little, so each label's busiest come first.
             busiest = table.sort("messages", descending=True, maintain_order=True).group_by("label").head(top)
             shown = busiest.sort("share", "messages", descending=True).select(unit, "label", "messages", "share")
-            _show(shown.rename({"share": f"share like {learnt.names[0]}"}), ".0%")
-    _write(output, tables[by])
+            show(shown.rename({"share": f"share like {learnt.names[0]}"}), ".0%")
+    write(output, tables[by])
 
 
 def _selections(arguments: Iterable[str]) -> list["Selection"]:
@@ -274,50 +271,3 @@ def _name(argument: str, chats: "Chats") -> str:
     if len(names) > 1:
         typer.echo(printable(f"{argument}: took its {len(names):,} chats as one; :chat=NAME picks one"), err=True)
     return names[0] if len(names) == 1 else argument
-
-
-def _histogram_lines(found: "Contrast") -> Iterable[str]:
-    from math import log1p
-
-    counts, edges = found.histogram(_HISTOGRAM_BINS)
-    for count, low, high in zip(counts[::-1], edges[-2::-1], edges[::-1], strict=False):
-        bar = "#" * round(_HISTOGRAM_WIDTH * log1p(count) / log1p(counts.max()))
-        examples = found.words["word"].filter(found.words["score"].is_between(low, high)) if count <= 4 else ()
-        yield f"  {(low + high) / 2:+.4f}  {count:>7,.0f}  {bar}  {', '.join(examples)}".rstrip()
-
-
-def _say(*lines: str) -> None:
-    for line in lines:
-        typer.echo(printable(line))
-
-
-def _show(frame: "pl.DataFrame", style: str = ".3f", **styles: str) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    def cell(name: str, value: Any) -> Text:
-        if isinstance(value, int | float):
-            return Text(format(value, styles.get(name, "," if isinstance(value, int) else style)))
-        text = Text("-" if value is None else printable(str(value)))
-        text.truncate(40, overflow="ellipsis")
-        return text
-
-    columns = (
-        Column(
-            Text(printable(name).replace("with_text", "with text")), justify="right" if dtype.is_numeric() else "left"
-        )
-        for name, dtype in frame.schema.items()
-    )
-    table = Table(*columns, box=None)
-    for row in frame.iter_rows(named=True):
-        table.add_row(*(cell(name, value) for name, value in row.items()))
-    Console(width=200).print(table)  # a narrow terminal may wrap a row, but no figure is cut
-
-
-def _write(output: Path | None, frame: "pl.DataFrame") -> None:
-    from junco.scanning.writers import write_table
-
-    if output:
-        write_table(output, frame)
-        _say(f"Wrote {output}")

@@ -6,15 +6,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from junco.cli import file_options, options
+from junco.cli import options
 from junco.cli.figures import disguise_lines, figure_lines
+from junco.cli.file_options import taking_labelled_file_options
 
 if TYPE_CHECKING:
     from junco.detector.model import Model
+    from junco.readers import ReadOptions
     from junco.training.examples import Examples
     from junco.training.tuning import Tuning
 
 
+@taking_labelled_file_options
 def evaluate(
     files: options.LabelledFiles = None,
     spam: options.SpamFiles = None,
@@ -33,28 +36,17 @@ def evaluate(
     encoder: options.Encoder = None,
     layers: options.Layers = None,
     epochs: options.Epochs = None,
-    text_column: file_options.TextColumn = None,
-    label_column: file_options.LabelColumn = None,
-    spam_labels: file_options.SpamLabels = None,
-    encoding: file_options.Encoding = None,
-    file_format: file_options.Format = None,
-    separator: file_options.Separator = None,
-    header: file_options.Header = None,
-    quotes: file_options.Quotes = None,
-    sheet: file_options.Sheet = None,
+    *,
+    reading: "ReadOptions",
 ) -> None:
     """Measure a model on labelled messages, or cross-validate training on them."""
     from junco.cli.learning import progress_display, read_examples, refuse_options, tuning_for
     from junco.detector.detector import Detector
     from junco.detector.model_file import load_model
-    from junco.readers import ReadOptions
     from junco.text.packing import pack
     from junco.training import validation
     from junco.training.adapting import with_budget
 
-    reading = ReadOptions(
-        text_column, label_column, spam_labels, encoding, file_format, separator, header, quotes, sheet
-    )
     if cv:
         reason = "is for a trained model, and --cv trains its own"
         refuse_options(reason, model=model, disguises=disguises, allow_promotions=allow_promotions)

@@ -1,10 +1,11 @@
 """The options of every command that reads files. Each fills the `ReadOptions` field of the same name."""
 
-from collections.abc import Callable
-from inspect import Parameter, Signature, signature
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated
 
 from typer import Option
+
+from junco.cli.grouping import taking
 
 _PANEL = "Reading files (needed only when a file is ambiguous)"
 
@@ -62,12 +63,8 @@ Sheet = Annotated[
     Option("--sheet", metavar="NAME", help="The sheet to read from a workbook.", rich_help_panel=_PANEL),
 ]
 
-
-_FOR_CHATS = {
-    "text_column": TextColumn,
-    "chat_column": ChatColumn,
-    "sender_column": SenderColumn,
-    "time_column": TimeColumn,
+_taking = partial(taking, "reading", "junco.readers:ReadOptions", text_column=TextColumn)
+_LAYOUT = {
     "encoding": Encoding,
     "format": Format,
     "separator": Separator,
@@ -75,21 +72,5 @@ _FOR_CHATS = {
     "quotes": Quotes,
     "sheet": Sheet,
 }
-
-
-def taking_file_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options for unlabelled files, which reach it as one argument, `reading`."""
-
-    def run(**arguments: Any) -> None:
-        from junco.readers import ReadOptions
-
-        reading = ReadOptions(**{name: arguments.pop(name) for name in _FOR_CHATS})
-        command(**arguments, reading=reading)
-
-    own = [parameter for parameter in signature(command).parameters.values() if parameter.name != "reading"]
-    added = [
-        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind) for name, kind in _FOR_CHATS.items()
-    ]
-    run.__name__, run.__doc__, run.__annotations__ = command.__name__, command.__doc__, {}
-    run.__signature__ = Signature([*own, *added])  # type: ignore[attr-defined]
-    return run
+taking_file_options = _taking(chat_column=ChatColumn, sender_column=SenderColumn, time_column=TimeColumn, **_LAYOUT)
+taking_labelled_file_options = _taking(label_column=LabelColumn, spam_labels=SpamLabels, **_LAYOUT)

@@ -2,18 +2,21 @@
 
 import json
 import os
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from junco.cli import file_options, lab_options, options
+from junco.cli import lab_options, options
+from junco.cli.file_options import taking_labelled_file_options
 from junco.errors import JuncoError
 from junco.output import printable
 
 if TYPE_CHECKING:
-    from junco.lab.protocol import Protocol
+    from junco.lab.experiment import Experiment
+    from junco.methods.settings import Settings
+    from junco.readers import ReadOptions
 
 lab = typer.Typer(help="Find out which method to trust on your data, and what it costs.", no_args_is_help=True)
 
@@ -23,6 +26,14 @@ KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 <<
 
 
 @lab.command()
+@taking_labelled_file_options
+@lab_options.taking_settings(
+    calibrate=lab_options.Calibrate,
+    model=lab_options.Model,
+    fast=options.Fast,
+    encoder=options.Encoder,
+    layers=options.Layers,
+)
 def compare(
     output: lab_options.Output,
     files: options.LabelledFiles = None,
@@ -34,51 +45,33 @@ def compare(
     folds: lab_options.Folds = 5,
     holdout: Annotated[bool, typer.Option("--holdout", help="Test on the first fold alone.")] = False,
     group_duplicates: lab_options.GroupDuplicates = False,
-    calibrate: Annotated[
-        lab_options.Calibration | None, typer.Option(help="Calibrate each method on a quarter of its training data.")
-    ] = None,
     apply: Annotated[
         Path | None, typer.Option(metavar="NEW", help="Also refit each method on everything, and score this file.")
     ] = None,
     apply_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column of messages in NEW.")] = None,
-    model: Annotated[Path | None, typer.Option("--model", metavar="MODEL", help="Add a row for this model.")] = None,
-    fast: options.Fast = False,
-    seed: options.Seed = 0,
     jobs: lab_options.Jobs = None,
-    budget: lab_options.Budget = None,
-    trials: lab_options.Trials = None,
-    epochs: lab_options.Epochs = None,
-    albert: lab_options.Albert = None,
-    bert: lab_options.Bert = None,
-    embedder: lab_options.Embedder = None,
-    endpoint: lab_options.Endpoint = None,
-    cache: lab_options.Cache = None,
-    encoder: options.Encoder = None,
-    layers: options.Layers = None,
-    text_column: file_options.TextColumn = None,
-    label_column: file_options.LabelColumn = None,
-    spam_labels: file_options.SpamLabels = None,
-    encoding: file_options.Encoding = None,
-    format: file_options.Format = None,
-    separator: file_options.Separator = None,
-    header: file_options.Header = None,
-    quotes: file_options.Quotes = None,
-    sheet: file_options.Sheet = None,
+    *,
+    settings: "Settings",
+    reading: "ReadOptions",
 ) -> None:
     """Run any mix of methods on the same splits."""
-    given = dict(locals())
     from junco.cli.learning import refuse_options
+    from junco.lab.experiment import Experiment
     from junco.lab.protocol import Protocol
     from junco.methods.catalogue import select
 
     if not apply:
         refuse_options("needs --apply", apply_column=apply_column)
-    names = select([*methods.split(","), *["model"] * bool(model)])
-    given["calibrate"] = calibrate and calibrate.value
-    _run(Protocol("A comparison of methods", tuple(names), folds or 5, holdout), given)
+    names = select([*methods.split(","), *["model"] * bool(settings.model)])
+    protocol = Protocol("A comparison of methods", tuple(names), folds or 5, holdout)
+    _run(
+        Experiment(protocol, settings, group_duplicates, jobs), (files, spam, ham), reading, output, apply, apply_column
+    )
 
 
 @lab.command()
+@taking_labelled_file_options
+@lab_options.taking_settings()
 def replicate(
     paper: Annotated[
         str, typer.Argument(metavar="PAPER", help="two-tier, fusion, embedding-ensemble or feature-grid.")
@@ -96,29 +89,14 @@ def replicate(
         bool, typer.Option("--fine-tune", help="For fusion, also fine-tune BERT on one fold.")
     ] = False,
     group_duplicates: lab_options.GroupDuplicates = False,
-    seed: options.Seed = 0,
     jobs: lab_options.Jobs = None,
-    budget: lab_options.Budget = None,
-    trials: lab_options.Trials = None,
-    epochs: lab_options.Epochs = None,
-    albert: lab_options.Albert = None,
-    bert: lab_options.Bert = None,
-    embedder: lab_options.Embedder = None,
-    endpoint: lab_options.Endpoint = None,
-    cache: lab_options.Cache = None,
-    text_column: file_options.TextColumn = None,
-    label_column: file_options.LabelColumn = None,
-    spam_labels: file_options.SpamLabels = None,
-    encoding: file_options.Encoding = None,
-    format: file_options.Format = None,
-    separator: file_options.Separator = None,
-    header: file_options.Header = None,
-    quotes: file_options.Quotes = None,
-    sheet: file_options.Sheet = None,
+    *,
+    settings: "Settings",
+    reading: "ReadOptions",
 ) -> None:
     """Run a paper's protocol, and set its figures beside the paper's."""
-    given = dict(locals())
     from junco.cli.learning import refuse_options
+    from junco.lab.experiment import Experiment
     from junco.lab.papers import PAPERS
     from junco.methods.catalogue import select
 
@@ -136,7 +114,8 @@ def replicate(
     for pattern in filter(str.strip, (methods or "").split(",")):
         if not set(select([pattern])) & set(own):
             raise JuncoError(f"{pattern} is not a method of {paper}; `junco lab compare` runs any mix")
-    _run(replace(protocol, methods=own, folds=folds or protocol.folds, repeats=repeats or protocol.repeats), given)
+    protocol = replace(protocol, methods=own, folds=folds or protocol.folds, repeats=repeats or protocol.repeats)
+    _run(Experiment(protocol, settings, group_duplicates, jobs), (files, spam, ham), reading, output)
 
 
 @lab.command("methods")
@@ -158,40 +137,40 @@ def list_methods(as_json: options.Json = False) -> None:
         typer.echo(f"  {name:21}{entry.description}{'  (needs the lab extra)' * bool(missing)}")
 
 
-def _filled(options: Any, given: dict[str, Any]) -> Any:
-    """A dataclass from the command's parameters of the same names."""
-    return options(**{each.name: given[each.name] for each in fields(options) if given.get(each.name) is not None})
-
-
-def _run(protocol: "Protocol", given: dict[str, Any]) -> None:
+def _run(
+    experiment: "Experiment",
+    labelled: tuple[list[Path] | None, list[Path] | None, list[Path] | None],
+    reading: "ReadOptions",
+    folder: Path,
+    apply: Path | None = None,
+    apply_column: str | None = None,
+) -> None:
     from junco.cli.lab_display import lab_display, leaderboard_lines
     from junco.cli.learning import note, read_examples
     from junco.lab.applying import NewMessages
-    from junco.lab.experiment import Experiment
     from junco.lab.files import OUTPUTS, REPORT
     from junco.methods.base import Messages
     from junco.methods.settings import Settings
-    from junco.readers import ReadOptions, open_source
+    from junco.readers import open_source
 
-    if given["endpoint"] and not given["embedder"]:
+    settings = experiment.settings
+    if settings.endpoint and settings.embedder is Settings.embedder:  # the default, unless named, is for the hub
         raise JuncoError("--endpoint needs --embedder, the name of one of its models")
-    settings, reading, folder = _filled(Settings, given), _filled(ReadOptions, given), given["output"]
-    experiment = Experiment(protocol, settings, given["group_duplicates"], given["jobs"])
     experiment.methods()
     for name in vars(settings).keys() - experiment.settings_in_effect().keys() - {"cache"}:
         if getattr(settings, name) != getattr(Settings, name):
             note(f"--{name} changes none of these methods")
 
-    paths = [path for name in ("files", "spam", "ham") for path in given[name] or ()]
+    paths = [path for group in labelled for path in group or ()]
     written = {(folder / name).resolve() for name in OUTPUTS}
-    for path in filter(None, [*paths, given.get("apply")]):
+    for path in filter(None, [*paths, apply]):
         if path.resolve() in written:
             raise JuncoError(f"{path} would be overwritten by the results; choose another folder with -o")
-    examples = read_examples(given["files"], given["spam"], given["ham"], reading)
+    examples = read_examples(*labelled, reading)
     new = None
-    if given.get("apply"):
-        column = given["apply_column"] or reading.text_column
-        new = NewMessages.read(source := open_source(given["apply"], replace(reading, text_column=column)))
+    if apply:
+        column = apply_column or reading.text_column
+        new = NewMessages.read(source := open_source(apply, replace(reading, text_column=column)))
         for line in source.notes:
             note(f"{source.path}: {line}")
 

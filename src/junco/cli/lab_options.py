@@ -1,14 +1,20 @@
-"""The options of `junco lab`. Those under the two panels fill the `Settings` field of the same name."""
+"""The options of `junco lab`. Those that `taking_settings` names fill the fields of `Settings`."""
 
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from junco.cli import options
+from junco.cli.grouping import taking
+
 _SEARCH, _MODELS = "Time and fidelity", "Pretrained models, by Hugging Face hub id or folder"
 
 Calibration = StrEnum("Calibration", ["platt", "isotonic", "temperature"])
+Calibrate = Annotated[Calibration | None, Option(help="Calibrate each method on a quarter of its training data.")]
+Model = Annotated[Path | None, Option("--model", metavar="MODEL", help="Add a row for this model.")]
 
 Output = Annotated[
     Path, Option("-o", "--output", metavar="DIR", help="The folder for the results. A run resumes from what it holds.")
@@ -54,3 +60,18 @@ Cache = Annotated[
     Path | None,
     Option("--cache", metavar="DIR", help="Keeps embeddings; ~/.cache/junco by default.", rich_help_panel=_MODELS),
 ]
+
+taking_settings = partial(
+    taking,
+    "settings",
+    "junco.methods.settings:Settings",
+    seed=options.Seed,
+    budget=Budget,
+    trials=Trials,
+    epochs=Epochs,
+    albert=Albert,
+    bert=Bert,
+    embedder=Embedder,
+    endpoint=Endpoint,
+    cache=Cache,
+)

@@ -5,17 +5,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from junco.cli import file_options, options
+from junco.cli import options
 from junco.cli.figures import figure_lines, flagged_line
+from junco.cli.file_options import taking_labelled_file_options
 from junco.errors import JuncoError
 from junco.output import check_destination, printable
 
 if TYPE_CHECKING:
     from junco.detector.model import Model
+    from junco.readers import ReadOptions
     from junco.training.examples import Examples
     from junco.training.workflow import Trained
 
 
+@taking_labelled_file_options
 def train(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="Where to write the model.")],
     files: options.LabelledFiles = None,
@@ -30,22 +33,14 @@ def train(
     encoder: options.Encoder = None,
     layers: options.Layers = None,
     epochs: options.Epochs = None,
-    text_column: file_options.TextColumn = None,
-    label_column: file_options.LabelColumn = None,
-    spam_labels: file_options.SpamLabels = None,
-    encoding: file_options.Encoding = None,
-    file_format: file_options.Format = None,
-    separator: file_options.Separator = None,
-    header: file_options.Header = None,
-    quotes: file_options.Quotes = None,
-    sheet: file_options.Sheet = None,
+    *,
+    reading: "ReadOptions",
 ) -> None:
     """Adapt the bundled model to your messages, or train a new one."""
     import json
 
     from junco.cli.learning import progress_display, read_examples, refuse_options, tuning_for
     from junco.detector.model_file import load_model, save_model
-    from junco.readers import ReadOptions
     from junco.training.workflow import train_and_measure
 
     check_destination(output)
@@ -57,9 +52,6 @@ def train(
     else:
         refuse_options("needs --from-scratch", encoder=encoder, layers=layers, epochs=epochs)
         base, tuning = load_model(model, fast=fast), None
-    reading = ReadOptions(
-        text_column, label_column, spam_labels, encoding, file_format, separator, header, quotes, sheet
-    )
     examples = read_examples(files, spam, ham, reading)
     with progress_display() as stage:
         trained = train_and_measure(examples, base, tuning, max_false_alarms, seed, stage)
