@@ -8,7 +8,7 @@ from typing import Literal
 from junco.detector.verdict import Action
 from junco.moderation.judging import Judge
 from junco.moderation.memory import Memory
-from junco.moderation.messages import Message, Outcome, Reason
+from junco.moderation.messages import Bounded, Message, Outcome, Reason
 from junco.moderation.rules import Rules
 from junco.moderation.settings import Settings
 
@@ -30,14 +30,20 @@ class Chat:
         return bool(self.blocking or self.allowing or self.memory)
 
     def screen(self, message: Message, outcome: Outcome, in_burst: bool) -> None:
+        sender = message.sender
         if not (self.has_overrides and self._override(message, outcome)):
-            if outcome.action != "allow" and (trust := self.trust.get(message.sender or "")):
+            if outcome.action != "allow" and (trust := self.trust.get(sender or "")):
                 self._soften(outcome, trust)
             if outcome.action == "allow":
                 if decision := self.memory.spam_variant(message.text):
                     _set(outcome, "review", "memory", f"close to spam item {decision.item}")
                 elif in_burst:
                     _set(outcome, "review", "rule", "burst from several senders")
+        if isinstance(message, Bounded):
+            if message.doubt and outcome.action == "allow" and not outcome.cause:
+                _set(outcome, "review", "rule", message.doubt)
+            elif message.mercy and outcome.action == "block" and not self.blocking.match(Message("", sender=sender)):
+                _set(outcome, "review", "rule", message.mercy)
         if self.settings.watch_only and outcome.action != "allow":
             outcome.would, outcome.action = outcome.action, "allow"
 

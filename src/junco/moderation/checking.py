@@ -10,7 +10,7 @@ from msgspec import Struct
 from junco.moderation.batching import Worker
 from junco.moderation.bursts import Bursts
 from junco.moderation.chat import Chat
-from junco.moderation.messages import Message, Outcome
+from junco.moderation.messages import Bounded, Message, Outcome
 from junco.moderation.mirror import Mirror
 from junco.moderation.storing import Entry, store
 from junco.moderation.tallies import Tallies
@@ -51,11 +51,11 @@ class Checker:
             await self._escalate(unsure, deadline)
         to_record, to_keep = [], []
         for case in cases:
-            chat, outcome = case.chat, case.outcome
-            if outcome.action != "allow" or case.in_burst or chat.has_overrides:
+            chat, outcome, bounded = case.chat, case.outcome, type(case.message) is Bounded
+            if outcome.action != "allow" or case.in_burst or chat.has_overrides or bounded:
                 chat.screen(case.message, outcome, case.in_burst)
             if outcome.action != "allow" or outcome.would:
-                to_record.append(Entry(case.message, outcome, chat.settings.profile == "gateway"))
+                to_record.append(Entry(case.message, outcome, chat.settings.profile == "gateway" and not bounded))
             elif chat.settings.keep_allowed:
                 to_keep.append(Entry(case.message, outcome))
         outcomes = [case.outcome for case in cases]

@@ -1,6 +1,7 @@
 """Changing a chat's settings and rules."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,8 +12,9 @@ from junco.moderation.database import take_ids
 from junco.moderation.errors import NotFound
 from junco.moderation.mirror import Mirror, load_rules
 from junco.moderation.rules import Rule, RuleAction, RuleKind, rule_value
-from junco.moderation.schema import chats, rules
+from junco.moderation.schema import chats, rules, senders
 from junco.moderation.settings import Settings
+from junco.moderation.trust import grant_trust
 
 _MOST_RULES = 2000  # of a chat
 
@@ -42,23 +44,38 @@ class Configuration:
             return load_rules(connection, chat)
 
     def add_rule(self, chat: str, action: RuleAction, kind: RuleKind, value: str, actor: str) -> Rule:
-        value = rule_value(kind, value)
+        return self.add_rules(chat, action, kind, [value], actor)[0]
+
+    def add_rules(self, chat: str, action: RuleAction, kind: RuleKind, values: Sequence[str], actor: str) -> list[Rule]:
+        """All or none. A rule that is there already is not added again."""
+        values = [rule_value(kind, value) for value in values]
         with self._mirror.changing() as change:
-            existing = load_rules(change.connection, chat)
-            for rule in existing:
-                if (rule.action, rule.kind, rule.value) == (action, kind, value):
-                    return rule
-            if len(existing) >= _MOST_RULES:
-                raise JuncoError(f"a chat may have {_MOST_RULES:,} rules")
-            rule = Rule(take_ids(change.connection, "rule")[0], action, kind, value)
-            change.connection.execute(
-                rules.insert().values(id=rule.id, chat=chat, action=action, kind=kind, value=value)
-            )
-            change.log(chat, actor, f"added rule {rule.id}: {action} {kind}" + f" {value}" * (kind != "sender"))
-        return rule
+            known = {(rule.action, rule.kind, rule.value): rule for rule in load_rules(change.connection, chat)}
+            for value in values:
+                if (action, kind, value) in known:
+                    continue
+                if len(known) >= _MOST_RULES:
+                    raise JuncoError(f"a chat may have {_MOST_RULES:,} rules")
+                rule = known[action, kind, value] = Rule(take_ids(change.connection, "rule")[0], action, kind, value)
+                change.connection.execute(
+                    rules.insert().values(id=rule.id, chat=chat, action=action, kind=kind, value=value)
+                )
+                change.log(chat, actor, f"added rule {rule.id}: {action} {kind}" + f" {value}" * (kind != "sender"))
+        return [known[action, kind, value] for value in values]
 
     def remove_rule(self, chat: str, rule: int, actor: str) -> None:
         with self._mirror.changing() as change:
             if not change.connection.execute(rules.delete().where(rules.c.id == rule, rules.c.chat == chat)).rowcount:
                 raise NotFound(f"there is no rule {rule} in this chat")
             change.log(chat, actor, f"removed rule {rule}")
+
+    def trust(self, chat: str, names: Sequence[str], actor: str) -> None:
+        """Full trust, except for a sender who has a message decided as spam."""
+        with self._mirror.changing() as change:
+            grant_trust(change.connection, chat, names)
+            change.log(chat, actor, "trusted a sender" if len(names) == 1 else f"trusted {len(names):,} senders")
+
+    def distrust(self, chat: str, name: str, actor: str) -> None:
+        with self._mirror.changing() as change:
+            change.connection.execute(senders.delete().where(senders.c.chat == chat, senders.c.sender == name))
+            change.log(chat, actor, "ended a sender's trust")

@@ -19,10 +19,12 @@ class Decisions:
     def __init__(self, mirror: Mirror) -> None:
         self._mirror = mirror
 
-    def decide(self, chat: str | None, ids: Sequence[int], label: Label, actor: str) -> list[Item]:
-        """Returns the items that this call decided. One that has been decided already stays as it is."""
+    def decide(
+        self, chat: str | None, ids: Sequence[int], label: Label, actor: str, *, overrule: bool = False
+    ) -> list[Item]:
+        """Returns the items that this call decided. Without `overrule`, an earlier decision stays as it is."""
         with self._mirror.changing() as change:
-            return _decide(change, _find(change, chat, ids), label, actor)
+            return _decide(change, _find(change, chat, ids), label, actor, overrule)
 
     def teach(self, message: Message, outcome: Outcome, label: Label, actor: str) -> Item:
         """Decide a message that may not be stored yet, such as spam that was allowed. It overrules an earlier word."""
@@ -31,6 +33,27 @@ class Decisions:
         with self._mirror.changing() as change:
             rows = _find(change, message.chat, store(change.connection, [Entry(message, outcome)]))
             return _decide(change, rows, label, actor, overrule=True)[0]
+
+    def report(self, message: Message, outcome: Outcome, actor: str) -> Item:
+        """Put a message in the queue, whatever its verdict. One that was flagged or decided before stays as it is."""
+        with self._mirror.changing() as change:
+            rows = _find(change, message.chat, store(change.connection, [Entry(message, outcome)]))
+            if rows[0].state != "allowed":
+                return item_of(rows[0])
+            return _update(change, rows, actor, "report", state="open", cause=f"reported by {actor}")[0]
+
+    def remove(self, chat: str, ids: Sequence[int], actor: str, what: str) -> list[Item]:
+        """Settle items against their senders, with nothing to learn from them. They can be appealed."""
+        with self._mirror.changing() as change:
+            if not (rows := [row for row in _find(change, chat, ids) if row.label != "ham"]):
+                raise Conflict("that was decided as not spam; reopen it first")
+            state = sa.case((items.c.label.is_(None), "blocked"), else_="decided")
+            return _update(change, rows, actor, what, state=state)
+
+    def keep(self, message: Message, outcome: Outcome) -> int:
+        """The item of a message that may not be stored yet."""
+        with self._mirror.database.write() as connection:
+            return store(connection, [Entry(message, outcome)])[0]
 
     def undo(self, chat: str | None, ids: Sequence[int], actor: str) -> list[Item]:
         """The items return to the queue, and are forgotten as repeats and by the next retraining."""

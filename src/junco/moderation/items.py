@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeAlias
 
@@ -76,6 +77,15 @@ def item_of(row: sa.Row[Any]) -> Item:
     return Item(*(values[name] for name in Item.__struct_fields__))
 
 
+def grouped(found: Sequence[Item]) -> list[list[Item]]:
+    """Near-duplicates that have the same contacts, and so may be decided together. Messages with no text are unlike."""
+    texts, groups = [item.text or "" for item in found], defaultdict(list)
+    alike = near_duplicate_groups(pack(texts, lean=True)).tolist() if found else []
+    for item, text, group in zip(found, texts, alike, strict=True):
+        groups[item.chat, group, contacts(text), item.appealed_at, not text and item.id].append(item)
+    return list(groups.values())
+
+
 class Items:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -92,11 +102,7 @@ class Items:
         found = self._select(sa.select(items).where(wanted).order_by(*order).limit(limit))
         with self._database.read() as connection:
             total = connection.scalar(sa.select(sa.func.count()).select_from(items).where(wanted)) or 0
-        texts, groups = [item.text or "" for item in found], defaultdict(list)
-        alike = near_duplicate_groups(pack(texts, lean=True)).tolist() if found else []
-        for item, text, group in zip(found, texts, alike, strict=True):
-            groups[item.chat, group, contacts(text), item.appealed_at].append(item)
-        return Queue(total, list(groups.values()))
+        return Queue(total, grouped(found))
 
     def history(
         self,

@@ -23,6 +23,13 @@ class Message(Struct, gc=False):
     chat: Name = DEFAULT_CHAT
 
 
+class Bounded(Message, gc=False):
+    """A message of which the caller knows more than its text says. It is never merged into a campaign."""
+
+    doubt: str | None = None  # why it needs a review, even if the model allows it
+    mercy: str | None = None  # why it must not be blocked without a review
+
+
 class Reason(Struct, gc=False):
     text: str
     start: int

@@ -32,7 +32,7 @@ class Mirror:
         self.chats: dict[str, Chat] = {}
         self.tokens: dict[str, sa.Row[Any]] = {}  # by digest
         self.available = False
-        self._revision = -1
+        self.revision = -1
         self._refreshing = threading.Lock()
 
     def chat(self, name: str) -> Chat:
@@ -44,16 +44,16 @@ class Mirror:
             with self._refreshing, self.database.read() as connection:
                 latest = "SELECT value FROM counters WHERE name = 'revision'"
                 revision = connection.exec_driver_sql(latest).scalar() or 0
-                if everything or revision != self._revision:
-                    everything |= revision < self._revision  # the database was restored from a backup
-                    changed = sa.select(chats.c.chat).where(chats.c.revision > (0 if everything else self._revision))
+                if everything or revision != self.revision:
+                    everything |= revision < self.revision  # the database was restored from a backup
+                    changed = sa.select(chats.c.chat).where(chats.c.revision > (0 if everything else self.revision))
                     names = set(connection.scalars(changed))
                     if everything:
                         trusting = sa.select(schema.senders.c.chat).where(HAS_SOME).distinct()
                         names |= {*self.chats, *connection.scalars(trusting)}
                     self.tokens = {row.digest: row for row in connection.execute(sa.select(schema.tokens))}
                     self.chats = self.chats | {name: self._load(connection, name) for name in names}
-                    self._revision = revision
+                    self.revision = revision
         except Unavailable:
             self.available = False
             raise

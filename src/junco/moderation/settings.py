@@ -11,6 +11,7 @@ HOUR, DAY = 3600, 86400
 
 Threshold: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
 Days: TypeAlias = Annotated[int, Meta(ge=1, le=365)]
+Removals: TypeAlias = Annotated[int, Meta(ge=0, le=100)]
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -24,6 +25,11 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     keep_decided_days: Days = 180  # longer, as the chat's model learns from these
     memory_hours: Annotated[int, Meta(ge=0, le=720)] = 24
     retrain_hours: Annotated[int, Meta(ge=0, le=8760)] = 24  # 0 is never
+    # The Telegram bot's. A sender is muted or banned after so many removals in a week; 0 is never.
+    mute_after: Removals = 3
+    ban_after: Removals = 5
+    mute_hours: Annotated[int, Meta(ge=1, le=8760)] = 24
+    notices: bool = True
 
     def changed(self, changes: dict[str, Any]) -> "Settings":
         """Values may be given as text, as from a form.
