@@ -6,7 +6,7 @@ from io import TextIOWrapper
 
 import typer
 
-from junco.cli import chats
+from junco.cli import chats, importing
 from junco.cli.check import check
 from junco.cli.evaluate import evaluate
 from junco.cli.lab import lab
@@ -29,6 +29,7 @@ app.command("eval")(evaluate)
 app.command()(serve)
 app.add_typer(lab, name="lab")
 app.add_typer(chats.app, name="chats")
+app.add_typer(importing.app, name="import")
 
 
 def main() -> None:

@@ -1,6 +1,8 @@
-"""`junco serve`: the API and the review pages."""
+"""`junco serve`: the API, the review pages and the Telegram bot."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,8 +14,13 @@ from junco.errors import JuncoError
 if TYPE_CHECKING:
     import socket
 
+    from junco.telegram.bot import Bot
+
 _DEFAULTS = "Defaults, for the chats that have not changed them"
 _SHORTEST_SAFE_TOKEN = 16
+
+DEFAULT_DATABASE = "sqlite:///junco.db"
+DatabaseUrl = Annotated[str, typer.Option(metavar="URL", envvar="JUNCO_DB", help="sqlite:///PATH or postgresql://...")]
 
 
 class Profile(StrEnum):
@@ -24,9 +31,7 @@ class Profile(StrEnum):
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
-    db: Annotated[
-        str, typer.Option(metavar="URL", envvar="JUNCO_DB", help="sqlite:///PATH or postgresql://...")
-    ] = "sqlite:///junco.db",
+    db: DatabaseUrl = DEFAULT_DATABASE,
     model: options.Model = None,
     fast: options.Fast = False,
     profile: Annotated[Profile, typer.Option(help="gateway suits bulk SMS.", rich_help_panel=_DEFAULTS)] = Profile.chat,
@@ -39,19 +44,27 @@ def serve(
     keep_days: Annotated[
         int, typer.Option(min=1, max=365, help="How long undecided text is stored.", rich_help_panel=_DEFAULTS)
     ] = 30,
+    pair: Annotated[bool, typer.Option("--pair", help="Print a code for a new operator of the Telegram bot.")] = False,
 ) -> None:
-    """Run the moderation service: an HTTP API and review pages. JUNCO_TOKEN sets the admin token."""
+    """Run the moderation service: an HTTP API and review pages. JUNCO_TOKEN sets the admin token.
+
+    With JUNCO_TELEGRAM_TOKEN set, it also runs the Telegram bot.
+    """
     import gc
     import logging
 
-    try:
+    with server_extra():
         import uvicorn
 
         from junco.moderation.service import Moderation
         from junco.moderation.settings import Settings
+        from junco.telegram.options import Options
         from junco.web.app import create_app
-    except ModuleNotFoundError as error:
-        raise JuncoError(f'serving needs {error.name}: in a clone, run pip install ".[server]"') from error
+
+        if telegram := Options.of(os.environ):
+            from junco.telegram.bot import Bot
+        elif pair:
+            raise JuncoError("--pair needs JUNCO_TELEGRAM_TOKEN")
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     token = os.environ.get("JUNCO_TOKEN", "").strip()
@@ -60,16 +73,39 @@ def serve(
     with _bind(host, port) as listener:
         defaults = Settings(profile.value, watch_only, keep_allowed=keep_allowed, keep_days=keep_days)
         core = Moderation(db, model, fast=fast, defaults=defaults, admin_token=token)
+        bot = Bot(core, telegram) if telegram else None
+        greeting = _greeting(bot, pair) if bot else None
         # No access log: a URL can hold a message or a token.
         config = uvicorn.Config(
-            create_app(core), log_config=None, access_log=False, server_header=False, timeout_graceful_shutdown=10
+            create_app(core, bot), log_config=None, access_log=False, server_header=False, timeout_graceful_shutdown=10
         )
         if first := core.access.first_token():
             typer.echo(f"Admin token, shown only this once: {first}")
+        if greeting:
+            typer.echo(greeting)
         listener.listen(config.backlog)
         typer.echo(f"Serving on http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
         gc.freeze()  # what is loaded by now stays, and need not be searched for garbage
         uvicorn.Server(config).run([listener])
+
+
+@contextmanager
+def server_extra() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise JuncoError(f'this needs {error.name}: in a clone, run pip install ".[server]"') from error
+
+
+def _greeting(bot: "Bot", pair: bool) -> str:
+    import asyncio
+
+    username = asyncio.run(bot.introduce())
+    name = f"@{username}" if username else "the bot"
+    lines = [f"The Telegram bot is {name}" if username else "Telegram cannot be reached yet; the bot will keep trying"]
+    if pair or not bot.groups.operator():
+        lines.append(f"To become its operator, send {name} this code in private: {bot.new_code()}")
+    return "\n".join(lines)
 
 
 def _bind(host: str, port: int) -> "socket.socket":

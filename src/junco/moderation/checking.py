@@ -38,7 +38,7 @@ class Checker:
         self.tallies = Tallies()
         self.unrecorded = 0
         self.escalations = Worker(_judge_in_full, _ESCALATED_AT_ONCE, _MOST_ESCALATED)
-        self._mirror, self._bursts = mirror, Bursts()
+        self._mirror, self.bursts = mirror, Bursts()
         self._recorder = Worker(self._store, _RECORDED_AT_ONCE, _MOST_UNRECORDED)
         self._arrived: list[tuple[Sequence[Message], asyncio.Future[list[_Case]]]] = []
 
@@ -120,7 +120,7 @@ class Checker:
             ):
                 cases[row].outcome = outcome
         if observe and chat.settings.profile == "chat":
-            for row in self._bursts.observe(name, messages, packed):
+            for row in self.bursts.observe(name, messages, packed):
                 cases[row].in_burst = True
         return cases
 

@@ -9,7 +9,7 @@ from junco.detector.verdict import Action, Kind
 from junco.text.packing import MAX_CHARACTERS
 
 DEFAULT_CHAT = "default"
-NAME_PATTERN = r"^[^\x00-\x1f\x7f]*$"
+NAME_PATTERN = r"^[^\x00-\x1f\x7f]*$(?!\n)"
 
 Name: TypeAlias = Annotated[str, Meta(min_length=1, max_length=200, pattern=NAME_PATTERN)]
 Text: TypeAlias = Annotated[str, Meta(max_length=MAX_CHARACTERS)]

@@ -66,6 +66,7 @@ class Moderation:
     async def running(self) -> AsyncIterator["Moderation"]:
         chores = {POLL_SECONDS: self._poll, _SAVING_SECONDS: self.save_tallies, _HOUSEKEEPING_SECONDS: self.keep_house}
         tasks = [asyncio.create_task(_repeat(chore, seconds)) for seconds, chore in chores.items()]
+        tasks.append(asyncio.create_task(self.checker.bursts.share(self.database)))
         try:
             yield self
         finally:

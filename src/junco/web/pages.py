@@ -8,14 +8,18 @@ from litestar.params import FromQuery, QueryParameter
 from junco.moderation.drift import drift
 from junco.moderation.items import MOST_AT_ONCE
 from junco.moderation.messages import DEFAULT_CHAT, Label, Message
+from junco.web import sessions
 from junco.web.api import OfState
 from junco.web.calls import Call, ChatName, Id, OptionalId, OptionalName
 from junco.web.checks import convert
-from junco.web.sessions import page
 
 _A_PAGE = 50
 
 Done = Annotated[str | None, QueryParameter(pattern=r"^[0-9]{1,18}(,[0-9]{1,18})*$", max_length=20 * MOST_AT_ONCE)]
+
+
+def page(request: Call, template: str, **values: Any) -> Response[str]:
+    return sessions.page(request, template, has_bot=request.app.state.bot is not None, **values)
 
 
 def _page(request: Call, template: str, chat: str | None, **values: Any) -> Response[str]:

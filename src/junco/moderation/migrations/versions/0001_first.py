@@ -42,3 +42,45 @@ def upgrade() -> None:
     for column in ("decided_at", "campaign"):
         where = text(f"{column} IS NOT NULL")
         op.create_index(f"items_by_{column}", "items", ["chat", column], sqlite_where=where, postgresql_where=where)
+    _create_the_bots()
+
+
+def _create_the_bots() -> None:
+    _create("telegram_facts", 1, name=Text, value=BigInteger)
+    _create("telegram_updates", 1, id=BigInteger, time=Double)
+    desk = {"cards_place": BigInteger, "cards_thread": BigInteger}
+    _create(
+        "telegram_groups", 1, chat=Text, place=BigInteger, title=Text, status=Text, lacking=Text, **desk, noticed=Double
+    )
+    where = {"place": BigInteger, "message": BigInteger, "chat": Text}
+    post = {**where, "sender": Text, "album": Text, "time": Double}
+    _create("telegram_posts", 2, **post, digest=BigInteger, fate=Text)
+    charge = {"thread": BigInteger, "name": Text, "opened": Double, "by_name": Boolean, "reporter": Text}
+    penalty = {"sentence": Text, "guilty": Boolean, "strike": Boolean, "muted_until": BigInteger, "banned_at": Double}
+    sequel = {
+        "pardoned_at": Double,
+        "repost": Text,
+        "trouble": Text,
+        "plea": Text,
+        "card": BigInteger,
+        "entry": Integer,
+    }
+    _create("telegram_cases", 1, item=BigInteger, **post, **charge, **penalty, **sequel)
+    _create(
+        "telegram_cards",
+        1,
+        id=BigInteger,
+        **where,
+        thread=BigInteger,
+        page=Integer,
+        changes=Integer,
+        stale_since=Double,
+    )
+    about = {"place": BigInteger, "kind": Text, "sender": Text, "item": BigInteger}
+    _create("telegram_calls", 1, id=BigInteger, **about, time=Double, details=JSON)
+
+    for table, column in (("posts", "fate"), ("cases", "card"), ("cards", "stale_since")):
+        op.create_index(f"ix_telegram_{table}_{column}", f"telegram_{table}", [column])
+    op.create_index("telegram_posts_by_sender", "telegram_posts", ["chat", "sender"])
+    op.create_index("telegram_cases_by_sender", "telegram_cases", ["sender", "chat"])
+    op.create_index("telegram_cases_by_message", "telegram_cases", ["place", "message"])

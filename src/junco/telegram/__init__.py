@@ -1,0 +1,1 @@
+"""The Telegram bot. Only `client` imports aiogram, and only `bot` imports `client`."""
