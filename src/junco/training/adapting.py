@@ -1,5 +1,6 @@
 """Adapt a model to a user's messages: a small regularised change to the lexical weights and the semantic head."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,8 +13,9 @@ from junco.detector.lexical import UNIT, Floats, quantise
 from junco.detector.model import Escalation, Model
 from junco.detector.passages import passages
 from junco.detector.policy import check_budget
+from junco.detector.semantic import Embedding
 from junco.text.features import BUCKETS
-from junco.text.packing import pack
+from junco.text.packing import Packed, pack
 from junco.training.examples import Examples
 from junco.training.lexical import feature_matrix, fit_scaled
 from junco.training.logistic import fit_logistic
@@ -68,8 +70,38 @@ class _Lesson(NamedTuple):
         }
 
 
+class RememberingEncoder:
+    """Runs each message through an encoder's layers once. Adapting changes only what is made of their output."""
+
+    def __init__(self, encoder: Any) -> None:
+        self.tokenizer, self._encoder = encoder.tokenizer, encoder
+        self._early: dict[bytes, Embedding] = {}
+        self._final: dict[bytes, Embedding] = {}
+
+    def embed(self, ids: Sequence[int], suffices: Callable[[Embedding], bool]) -> tuple[Embedding, bool]:
+        key = np.array(ids, np.int32).tobytes()
+        if key in self._early and suffices(self._early[key]):
+            return self._early[key], True
+        if key not in self._final:
+            embedding, is_early = self._encoder.embed(ids, lambda early: suffices(self._early.setdefault(key, early)))
+            if is_early:
+                return embedding, True
+            self._final[key] = embedding
+        return self._final[key], False
+
+
+def with_encoder(model: Model, encoder: Any) -> Model:
+    escalation = model.escalation
+    return replace(model, escalation=escalation and replace(escalation, tier=replace(escalation.tier, encoder=encoder)))
+
+
 def adapt(base: Model, examples: Examples) -> Model:
     """Calibration and thresholds are kept."""
+    encoder = base.escalation and base.escalation.tier.encoder
+    return with_encoder(_adapt(with_encoder(base, encoder and RememberingEncoder(encoder)), examples), encoder)
+
+
+def _adapt(base: Model, examples: Examples) -> Model:
     replay, regression = load_replay()
     if not base.has_kinds:
         examples = replace(examples, scam=np.full(len(examples), np.nan))
@@ -78,11 +110,11 @@ def adapt(base: Model, examples: Examples) -> Model:
     head_change = np.zeros(0)
     if base.escalation:
         changed = _changed(replace(base, escalation=None), change, head_change)
-        logits = changed.lexical.logits(pack(taught.texts))
+        logits = changed.lexical.logits(_pack(taught.texts))
         hardest = taught[np.argsort(np.where(taught.labels, logits, -logits))[:_MOST_EMBEDDED]]
         head_change = _head_change(changed, base.escalation, _Lesson.of(hardest, replay[np.arange(_HEAD_REPLAY)]))
 
-    packed, spam = pack(regression.texts), regression.labels
+    packed, spam = _pack(regression.texts), regression.labels
     before = Detector(base).decide(packed).actions > 0
     for strength in _STRENGTHS:
         model = _changed(base, strength * change, strength * head_change)
@@ -107,11 +139,15 @@ def with_budget(model: Model, budget: float | None) -> Model:
     return replace(model, policy=model.policy.for_budget(budget), escalation=escalation)
 
 
+def _pack(texts: NDArray[np.object_]) -> Packed:
+    return pack(texts, lean=True)
+
+
 def _with_passages(base: Model, examples: Examples) -> Examples:
     """The passages of taught ham are judged on their own, so they are taught too."""
     if base.escalation is None:
         return examples
-    parts = passages(pack(examples.texts), base.escalation.passage_weights)
+    parts = passages(_pack(examples.texts), base.escalation.passage_weights)
     rows = np.flatnonzero((parts.ends > parts.starts) & ~examples.labels)
     extended = examples[np.append(np.arange(len(examples)), rows)]
     extended.texts[len(examples) :] = [parts.text(row) for row in rows.tolist()]
@@ -132,7 +168,7 @@ def _changed(base: Model, change: Floats, head_change: Floats) -> Model:
 
 
 def _lexical_logits(model: Model, lesson: _Lesson) -> tuple[Floats, Floats]:
-    packed = pack(lesson.texts)
+    packed = _pack(lesson.texts)
     return model.lexical.logits(packed), model.lexical.scam_logits(packed)
 
 
@@ -148,7 +184,7 @@ def _against_the_semantic_tier(
     spam = np.flatnonzero(lesson.taught & (lesson.answers[0] >= 0.5) & np.isfinite(answers))
     rows = spam[np.argsort((side * logits)[spam])[:_MOST_EMBEDDED]]
     of_both = (escalation.blend, escalation.scam_blend)[question]
-    both = of_both(logits[rows], escalation.tier.read(pack(lesson.texts[rows]))[question])
+    both = of_both(logits[rows], escalation.tier.read(_pack(lesson.texts[rows]))[question])
     shortfall = (_MARGIN - side[rows] * both) * blend.lexical / of_both.lexical
     log_odds[rows] = side[rows] * np.minimum(side[rows] * log_odds[rows], _MARGIN - shortfall)
     return log_odds
@@ -170,7 +206,7 @@ def _lexical_change(base: Model, lesson: _Lesson) -> Floats:
 
 def _head_change(model: Model, escalation: Escalation, lesson: _Lesson) -> Floats:
     head, lexical = escalation.tier.head, _lexical_logits(model, lesson)
-    embeddings, change = np.array(escalation.tier.embeddings(pack(lesson.texts))), np.zeros(head.shape)
+    embeddings, change = np.array(escalation.tier.embeddings(_pack(lesson.texts))), np.zeros(head.shape)
     for question in lesson.questions:
         blend = (escalation.blend, escalation.scam_blend)[question]
         log_odds = blend(lexical[question], embeddings @ head[question, :-1] + head[question, -1])

@@ -16,11 +16,12 @@ _FAMILIAR_BUCKETS = BUCKETS // 5  # at most; were all marked, collisions would m
 
 def feature_matrix(texts: Any) -> Any:
     """A sparse row a message, such that its product with the weights is the lexical tier's logit."""
-    features, offsets = extract_all(pack(texts))
+    features, offsets = extract_all(pack(texts, lean=True))
     sizes = np.diff(offsets)
     values = np.repeat(1 / np.sqrt(sizes, dtype=np.float32), sizes)
     index = np.int32 if offsets[-1] < 2**31 else np.int64
-    matrix = csr_array((values, features.astype(index), offsets.astype(index)), shape=(len(sizes), BUCKETS))
+    columns = features.view(np.int32).astype(index, copy=False)
+    matrix = csr_array((values, columns, offsets.astype(index)), shape=(len(sizes), BUCKETS))
     matrix.sum_duplicates()
     return matrix
 
