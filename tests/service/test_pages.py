@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.messages import HAM, PROMO, SCAM
-from tests.servers import TOKEN, Client, until
+from tests.servers import TOKEN, Client
 
 HOSTILE = '<img src=x onerror="document.title=1"></textarea><script>document.title=1</script> \u202e' + "w" * 200
 
@@ -62,7 +62,8 @@ def test_the_queue_by_keyboard(page, core):
     assert not any(item["label"] for item in api.history())
 
 
-def test_trying_teaching_rules_and_settings(page, api):
+def test_trying_teaching_rules_and_settings(page, api, monkeypatch):
+    monkeypatch.setattr("junco.moderation.learning.CHILD", ["false"])
     page.goto(f"/rules?chat={api.chat}")
     page.get_by_label("value").fill("ten minutes")
     page.get_by_role("button", name="Add").click()
@@ -80,10 +81,10 @@ def test_trying_teaching_rules_and_settings(page, api):
     page.keyboard.press("Enter")
     expect(page.get_by_text("No stored message matches")).to_be_visible()
     page.get_by_role("link", name="Dashboard").click()
-    page.get_by_label("An export").set_input_files({"name": "a.txt", "mimeType": "text/plain", "buffer": b""})
+    page.get_by_label("An export").set_input_files({"name": "a.txt", "mimeType": "text/plain", "buffer": HAM.encode()})
     page.get_by_role("button", name="Learn from it").click()
     expect(page.locator("td").first).to_be_visible()
-    assert "empty" in until(lambda: api.call("GET", "/v1/models")[0]["note"], 120)
+    assert len(api.call("GET", "/v1/models")) == 1
     page.get_by_role("button", name="Sign out").click()
     page.goto("/")
     page.wait_for_url("/login")

@@ -2,8 +2,6 @@
 
 import asyncio
 import logging
-import os
-import sys
 import time
 from datetime import datetime
 from pathlib import Path
@@ -12,20 +10,23 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
+from junco.errors import JuncoError
+from junco.moderation.children import Channel, command_for, in_child
 from junco.moderation.database import take_ids
 from junco.moderation.errors import Conflict, Unavailable
 from junco.moderation.items import moment
-from junco.moderation.lesson import Lesson, Result, Upload
+from junco.moderation.lending import lend_encoder
+from junco.moderation.lesson import MOST_DECISIONS, Lesson, Result, Upload, Uploaded, latest
+from junco.moderation.messages import Label
 from junco.moderation.mirror import Mirror
 from junco.moderation.schema import chats, events, items, versions
 from junco.moderation.settings import HOUR
 from junco.output import printable
 
-CHILD = (sys.executable, "-P", "-m", "junco.moderation.retraining")
+CHILD, READER = command_for("junco.moderation.retraining"), command_for("junco.moderation.uploads")
+_LONGEST_READ = 300  # seconds
 _LONGEST_RUN = HOUR / 2  # with the wait for its turn
-_MOST_DECISIONS = 5000
 _KEPT_VERSIONS = 10
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 
 log = logging.getLogger("junco")
 
@@ -41,8 +42,11 @@ class Version(msgspec.Struct):
 class Learning:
     def __init__(self, mirror: Mirror, model_path: Path | None) -> None:
         self._mirror, self._model_path = mirror, str(model_path.resolve()) if model_path else None
-        self._one_at_a_time = asyncio.Lock()
+        self._reading, self._retraining = asyncio.Lock(), asyncio.Lock()  # one of each at a time, to bound memory
         self._runs: set[asyncio.Task[None]] = set()
+        if mirror.database.is_local:  # no other replica can be at work
+            with mirror.database.write() as connection:
+                _give_up(connection, sa.true())
 
     def versions(self, chat: str) -> list[Version]:
         query = sa.select(*versions.c["id", "time", "status", "note"]).where(versions.c.chat == chat)
@@ -53,12 +57,15 @@ class Learning:
         return [Version(row.id, moment(row.time), row.status, row.note, str(row.id) == in_use) for row in rows]
 
     async def start(self, chat: str, actor: str, upload: Upload | None = None) -> Version:
-        """Retrain in the background. An upload's file is deleted afterwards, whatever happens."""
-        try:
-            version, lesson = await asyncio.to_thread(self._prepare, chat, upload)
-        except BaseException:
-            _discard(upload)
-            raise
+        """Retrain in the background. An upload's file is read first, and then deleted whatever happens."""
+        uploaded: Uploaded = []
+        if upload:
+            try:
+                async with self._reading:
+                    uploaded = await _read(upload)
+            finally:
+                Path(upload.path).unlink(missing_ok=True)
+        version, lesson = await asyncio.to_thread(self._prepare, chat, uploaded)
         run = asyncio.create_task(self._run(chat, version, lesson, actor))
         self._runs.add(run)
         run.add_done_callback(self._runs.discard)
@@ -78,8 +85,8 @@ class Learning:
         with self._mirror.database.read() as connection:
             teaching = events.c.what.in_(["spam", "ham", "undo", "erased a sender"])
             taught = sa.select(events.c.chat, sa.func.min(events.c.time), sa.func.max(events.c.time)).where(teaching)
-            latest = sa.select(sa.func.max(versions.c.id)).group_by(versions.c.chat)
-            runs = sa.select(*versions.c["chat", "time", "base"]).where(versions.c.id.in_(latest))
+            newest = sa.select(sa.func.max(versions.c.id)).group_by(versions.c.chat)
+            runs = sa.select(*versions.c["chat", "time", "base"]).where(versions.c.id.in_(newest))
             last_runs = {row.chat: row for row in connection.execute(runs)}
             due = []
             for chat, first, last in connection.execute(taught.group_by(events.c.chat)):
@@ -97,40 +104,43 @@ class Learning:
             run.cancel()
         await self.finish()
 
-    def _prepare(self, chat: str, upload: Upload | None) -> tuple[int, Lesson]:
+    def _prepare(self, chat: str, uploaded: Uploaded) -> tuple[int, Lesson]:
         mirror, now = self._mirror, time.time()
         with mirror.database.write() as connection:
+            _give_up(connection, versions.c.time < now - _LONGEST_RUN)
             running = (versions.c.chat == chat) & (versions.c.status == "running")
-            lost = versions.update().where(running, versions.c.time < now - _LONGEST_RUN)
-            connection.execute(lost.values(status="failed", note="its process was lost"))
             if connection.scalar(sa.select(versions.c.id).where(running)):
                 raise Conflict("this chat is being retrained already")
             current = _in_use(connection, chat)
             current = current if current and current.base == mirror.base_name else None
             decided = sa.select(*items.c["text", "label", "decided_at"]).order_by(items.c.decided_at.desc())
             decided = decided.where(items.c.chat == chat, items.c.decided_at.is_not(None), items.c.text.is_not(None))
-            rows = connection.execute(decided.limit(_MOST_DECISIONS)).all()
-            if not (rows or upload or current):
+            rows = connection.execute(decided.limit(MOST_DECISIONS)).all()
+            if not (rows or uploaded or current):
                 raise Conflict("this chat has no decisions to learn from")
             version = take_ids(connection, "version")[0]
             values = {"id": version, "chat": chat, "time": now, "status": "running", "note": ""}
             connection.execute(versions.insert().values(**values, base=mirror.base_name, parent=current and current.id))
-        latest = {
-            row.text: (row.text, row.label, not current or row.decided_at > current.time) for row in reversed(rows)
-        }
+        last_words: dict[str, tuple[str, Label, bool]] = {}
+        for row in rows:
+            last_words.setdefault(row.text, (row.text, row.label, not current or row.decided_at > current.time))
+        decisions = latest(reversed(last_words.values()), MOST_DECISIONS)
         foundation, delta = (current.foundation, current.delta) if current else (None, None)
         base = self._model_path, mirror.base.escalation is None, mirror.base_name
-        return version, Lesson(*base, mirror.chat(chat).settings, foundation, delta, list(latest.values()), upload)
+        return version, Lesson(*base, mirror.chat(chat).settings, foundation, delta, decisions, uploaded)
 
     async def _run(self, chat: str, version: int, lesson: Lesson, actor: str) -> None:
+        def converse(channel: Channel) -> Result:
+            channel.send(lesson)
+            return lend_encoder(channel, self._mirror.base)
+
         result = Result("failed", "it was stopped")
         try:
-            async with asyncio.timeout(_LONGEST_RUN), self._one_at_a_time:
-                result = await _in_child(lesson)
-        except (TimeoutError, OSError, msgspec.DecodeError) as error:
-            result = Result("failed", f"its process did not finish ({type(error).__name__})")
+            async with asyncio.timeout(_LONGEST_RUN), self._retraining:
+                result = await in_child(CHILD, converse)
+        except (TimeoutError, OSError) as error:
+            result = Result("failed", str(error) or "it took too long")
         finally:
-            _discard(lesson.upload)
             try:
                 await asyncio.to_thread(self._conclude, chat, version, result, actor)
             except Unavailable as error:
@@ -152,26 +162,25 @@ class Learning:
                 connection.execute(versions.update().where(versions.c.id.in_(old)).values(delta=None, foundation=None))
 
 
-async def _in_child(lesson: Lesson) -> Result:
-    pipe = asyncio.subprocess.PIPE
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("JUNCO_")} | _ONE_THREAD
-    child = await asyncio.create_subprocess_exec(*CHILD, stdin=pipe, stdout=pipe, env=environment)
+async def _read(upload: Upload) -> Uploaded:
+    def converse(channel: Channel) -> Uploaded | str:
+        channel.send(upload)
+        return channel.receive(Uploaded | str)
+
     try:
-        output, _ = await child.communicate(msgspec.msgpack.encode(lesson))
-    finally:
-        if child.returncode is None:
-            child.kill()
-            await child.wait()
-    if child.returncode:
-        return Result("failed", f"its process ended with status {child.returncode}")
-    return msgspec.msgpack.decode(output, type=Result)
+        answer = await asyncio.wait_for(in_child(READER, converse), _LONGEST_READ)
+    except (TimeoutError, OSError) as error:
+        raise JuncoError(f"the upload could not be read: {str(error) or 'it took too long'}") from error
+    if isinstance(answer, str):
+        raise JuncoError(answer)
+    return answer
+
+
+def _give_up(connection: sa.Connection, which: sa.ColumnElement[bool]) -> None:
+    lost = versions.update().where(versions.c.status == "running", which)
+    connection.execute(lost.values(status="failed", note="its process was lost"))
 
 
 def _in_use(connection: sa.Connection, chat: str) -> sa.Row[Any] | None:
     query = sa.select(versions).join(chats, chats.c.version == versions.c.id).where(chats.c.chat == chat)
     return connection.execute(query).first()
-
-
-def _discard(upload: Upload | None) -> None:
-    if upload:
-        Path(upload.path).unlink(missing_ok=True)

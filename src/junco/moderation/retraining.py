@@ -1,10 +1,8 @@
 """The child process that adapts a chat's model and decides whether it is good enough: a lesson in, a result out."""
 
-import os
-import sys
+from dataclasses import replace
 from pathlib import Path
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,79 +10,78 @@ from junco.detector.delta import apply_delta, model_name, take_delta
 from junco.detector.detector import Detector
 from junco.detector.model import Model
 from junco.detector.model_file import load_model
+from junco.detector.verdict import PROMO
 from junco.errors import JuncoError
+from junco.moderation.children import Channel, as_child
 from junco.moderation.judging import Judge
-from junco.moderation.lesson import Lesson, Result, Upload
+from junco.moderation.lending import BorrowedEncoder
+from junco.moderation.lesson import Lesson, Result
 from junco.moderation.masking import with_stand_in_codes
+from junco.moderation.regression import RegressionSet, scaled
 from junco.text.duplicates import near_duplicate_groups
-from junco.text.packing import MAX_CHARACTERS, pack
-from junco.training.adapting import MOST_NEW_ALARMS, MOST_NEW_MISSES, adapt
+from junco.text.packing import pack
+from junco.training.adapting import RememberingEncoder, adapt, with_encoder
 from junco.training.examples import Examples
-from junco.training.replay import load_replay
 
-_MOST_UPLOADED = 10_000  # messages
 _HELD_OUT_PARTS = 5
 
 
-def retrain(lesson: Lesson) -> Result:
-    base = load_model(Path(lesson.model_path) if lesson.model_path else None, fast=lesson.fast)
-    if model_name(base) != lesson.base_name:
-        raise JuncoError("the model file has changed since the service started; restart it")
+def retrain(base: Model, lesson: Lesson) -> Result:
     current, foundation, notes = apply_delta(base, lesson.current), apply_delta(base, lesson.foundation), []
-    if lesson.upload:
-        uploaded = _read(lesson.upload)
-        foundation = adapt(foundation, uploaded)
-        notes.append(f"{len(uploaded):,} uploaded messages")
+    if lesson.uploaded:
+        texts, labels, kinds = zip(*lesson.uploaded, strict=True)
+        foundation = _adapted(foundation, Examples.of(texts, labels, kinds))
+        notes.append(f"{len(texts):,} uploaded messages")
     decisions = Examples.of(
         [with_stand_in_codes(text) for text, _, _ in lesson.decisions],
         [label == "spam" for _, label, _ in lesson.decisions],
     )
-    candidate = adapt(foundation, decisions) if len(decisions) else foundation
     notes.append(f"{len(decisions):,} decisions")
+    regression = RegressionSet(base, with_promotions=not _allows_promotions(base, lesson))
 
-    def errors(model: Model, examples: Examples) -> int:
-        return int((_flagged(Judge(model, "", lesson.settings), examples) != examples.labels).sum())
+    def learnt(examples: Examples) -> tuple[Model, float]:
+        return regression.toned_down(_adapted(foundation, examples) if len(examples) else foundation)
 
-    passed = True
+    def no_worse(model: Model, examples: Examples, name: str) -> bool:
+        before, after = (_errors(Judge(each, "", lesson.settings), examples) for each in (current, model))
+        notes.append(f"errors on {name}: {before} before, {after} after")
+        return after <= before
+
+    (candidate, kept), passed = learnt(decisions), True
+    if kept < 1:
+        notes.append(f"toned down to {kept:.0%}")
     held_out = _rows_to_hold_out(decisions, np.array([is_new for _, _, is_new in lesson.decisions], np.bool_))
     if held_out.any():
-        before, after = (
-            errors(each, decisions[held_out]) for each in (current, adapt(foundation, decisions[~held_out]))
-        )
-        notes.append(f"errors on {held_out.sum():,} held out: {before} before, {after} after")
-        passed &= after <= before
+        passed &= no_worse(learnt(decisions[~held_out])[0], decisions[held_out], f"{held_out.sum():,} held out")
     if len(decisions):
-        before, after = errors(current, decisions), errors(candidate, decisions)
-        notes.append(f"errors on all decisions: {before} before, {after} after")
-        passed &= after <= before
-
-    regression = load_replay()[1]
-    gained = 1 * _flagged(Detector(candidate), regression) - _flagged(Detector(base), regression)
-    misses, alarms = -gained[regression.labels].mean() + 0, gained[~regression.labels].mean()
-    notes.append(f"regression set: {misses:+.1%} misses, {alarms:+.1%} false alarms")
-    if not (passed and misses <= MOST_NEW_MISSES and alarms <= MOST_NEW_ALARMS):
+        passed &= no_worse(candidate, decisions, "all decisions")
+    comparison = regression.compare(candidate)
+    notes.append(str(comparison))
+    if not passed or comparison.is_worse:
         return Result("rejected", "; ".join(notes))
     if np.array_equal(candidate.lexical.weights, current.lexical.weights):
         return Result("rejected", "; ".join([*notes, "nothing changed"]))
-    own = take_delta(base, foundation) if lesson.upload else lesson.foundation
+    own = take_delta(base, foundation) if lesson.uploaded else lesson.foundation
     return Result("promoted", "; ".join(notes), own, take_delta(base, candidate))
 
 
-def _flagged(detector: Detector, examples: Examples) -> NDArray[np.bool_]:
-    return detector.decide(pack(examples.texts, lean=True)).actions > 0
+def _adapted(model: Model, examples: Examples) -> Model:
+    """With the lexical change in full. `adapt` cuts back all of it at once, and `toned_down` keeps more."""
+    adapted = adapt(model, examples)
+    undoing = 1 / (adapted.card["adaptations"][-1]["strength"] or 1)
+    return scaled(model, adapted, undoing, undoing)
 
 
-def _read(upload: Upload) -> Examples:
-    from junco.readers import read_labelled
+def _errors(detector: Detector, examples: Examples) -> int:
+    return int(((detector.decide(pack(examples.texts, lean=True)).actions > 0) != examples.labels).sum())
 
-    try:
-        labelled = read_labelled(**{upload.label or "files": [upload.path]})  # type: ignore[arg-type]
-    except JuncoError as error:
-        raise JuncoError(str(error).replace(upload.path, "the upload")) from error
-    rows = [row for row, text in enumerate(labelled.texts) if len(text) <= MAX_CHARACTERS]
-    if not rows:
-        raise JuncoError("the upload has no message to learn from")
-    return Examples.of(labelled.texts, labelled.labels, labelled.kinds)[np.array(rows[-_MOST_UPLOADED:])]
+
+def _allows_promotions(base: Model, lesson: Lesson) -> bool:
+    """By its settings, or by calling ham what the shared model flags as a promotion."""
+    ham = [text for text, label, _ in lesson.decisions if label == "ham"]
+    ham += [text for text, is_spam, _ in lesson.uploaded if not is_spam]
+    kinds = Detector(replace(base, escalation=None)).decide(pack(ham, lean=True)).kinds
+    return lesson.settings.allow_promotions or bool((kinds == PROMO).any())
 
 
 def _rows_to_hold_out(decisions: Examples, is_new: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -96,15 +93,18 @@ def _rows_to_hold_out(decisions: Examples, is_new: NDArray[np.bool_]) -> NDArray
     return np.isin(groups, unseen[1::_HELD_OUT_PARTS])
 
 
-def main() -> None:
-    if hasattr(os, "nice"):
-        os.nice(10)  # checks come first
+def _answer(channel: Channel) -> None:
+    lesson, encoder = channel.receive(Lesson), RememberingEncoder(BorrowedEncoder(channel))
     try:
-        result = retrain(msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Lesson))
+        base = with_encoder(
+            load_model(Path(lesson.model_path) if lesson.model_path else None, fast=lesson.fast), encoder
+        )
+        if model_name(base) != lesson.base_name:
+            raise JuncoError("the model file has changed since the service started; restart it")
+        channel.send(retrain(base, lesson))
     except JuncoError as error:
-        result = Result("failed", str(error))
-    sys.stdout.buffer.write(msgspec.msgpack.encode(result))
+        channel.send(Result("failed", str(error)))
 
 
 if __name__ == "__main__":
-    main()
+    as_child(_answer)

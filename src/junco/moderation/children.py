@@ -1,0 +1,64 @@
+"""Work in a child process, so that its memory is given back and its death harms nothing."""
+
+import asyncio
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import IO, Any, TypeVar
+
+import msgspec
+
+Answer = TypeVar("Answer")
+
+_NICENESS = 10  # checks come first
+_THRIFT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
+_THRIFT["MALLOC_MMAP_THRESHOLD_"] = str(1 << 20)  # so that glibc gives a freed array back at once
+
+
+class Channel:
+    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
+        self._incoming, self._outgoing = incoming, outgoing
+
+    def send(self, value: Any) -> None:
+        data = msgspec.msgpack.encode(value)
+        self._outgoing.write(len(data).to_bytes(4) + data)
+        self._outgoing.flush()
+
+    def receive(self, kind: Any) -> Any:
+        """Raises msgspec.DecodeError if the other end has gone."""
+        return msgspec.msgpack.decode(self._incoming.read(int.from_bytes(self._incoming.read(4))), type=kind)
+
+
+def command_for(module: str) -> tuple[str, ...]:
+    return sys.executable, "-P", "-m", module
+
+
+async def in_child(command: Sequence[str], converse: Callable[[Channel], Answer]) -> Answer:
+    """`converse` runs in a thread. Raises ChildProcessError if the child ends before it does."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("JUNCO_")} | _THRIFT
+    child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+
+    def attend() -> Answer:
+        assert child.stdin and child.stdout
+        if sys.platform == "linux":  # elsewhere it would slow the whole process, not this thread
+            os.nice(_NICENESS)
+        with suppress(OSError, msgspec.DecodeError), child:
+            return converse(Channel(child.stdout, child.stdin))
+        raise ChildProcessError(f"its process ended with status {child.wait()}")
+
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            return await asyncio.wrap_future(thread.submit(attend))
+        finally:
+            child.kill()
+
+
+def as_child(converse: Callable[[Channel], None]) -> None:
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+    # Off the main thread, the semantic tier starts no threads of its own.
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(converse, Channel(sys.stdin.buffer, sys.stdout.buffer)).result()
