@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
+import psycopg
 import pytest
 import uvicorn
 
@@ -115,10 +116,14 @@ class PostgreSQL:
         self._control("init", "-o", "-U junco -A trust -E UTF8 --locale=C --no-sync")
 
     def start(self):
-        self._control("start", "-l", f"{self.folder}/log", "-o", f"-h 127.0.0.1 -p {self._port} -k ''")
+        self._control("start", "-l", f"{self.folder}/log", "-o", f"-h 127.0.0.1 -p {self._port} -k '' -F")
 
     def stop(self):
         self._control("stop", "-m", "immediate")
+
+    def empty(self):
+        with psycopg.connect(self.url) as connection:
+            connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
 
     def _control(self, *arguments):
         command = [self._program, "-s", "-D", self.folder, *arguments]

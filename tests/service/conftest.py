@@ -1,12 +1,19 @@
 import shutil
 import uuid
+from unittest.mock import patch
 
 import pytest
 
 from tests.servers import Client, PostgreSQL, in_thread
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="module", autouse=True)
+def saving_counts_often():
+    with patch("junco.moderation.service._SAVING_SECONDS", 0.3):
+        yield
+
+
+@pytest.fixture(scope="session")
 def postgresql():
     server = PostgreSQL()
     server.start()
@@ -23,6 +30,7 @@ def core(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def core_on_postgresql(postgresql):
+    postgresql.empty()
     with in_thread(postgresql.url) as core:
         yield core
 

@@ -1,9 +1,12 @@
 import re
 import subprocess
 import sys
+import time
+from types import SimpleNamespace
 
 import pytest
 
+from junco.moderation.access import Access
 from tests.messages import HAM, SCAM
 from tests.servers import JUNCO, TOKEN, Client, in_process
 
@@ -45,6 +48,26 @@ def test_a_bound_token_sees_and_changes_only_its_chat(api):
     bound.decide(theirs, "ham", 404)
     assert bound.call("POST", "/v1/erase", {"sender": "bob"}) == {"erased": 0}
     assert bound.call("GET", "/v1/events") == []
+
+
+def test_a_token_is_bound_however_its_chat_is_given(api):
+    api.call("POST", "/v1/tokens", {"name": "by-query", "role": "check"})
+    api.call("POST", "/v1/tokens", {"name": "by-number", "role": "check", "chat": -100})
+    api.call("POST", "/v1/tokens", {"name": "misspelt", "role": "check", "chat_id": "a"}, 400)
+    api.call("POST", "/v1/tokens", {"name": "admin\n", "role": "check"}, 400)
+    chats = {each["name"]: each["chat"] for each in api.call("GET", "/v1/tokens")}
+    assert (chats["by-query"], chats["by-number"]) == (api.chat, "-100")
+
+
+def test_a_short_token_is_locked_by_guesses_and_no_other_is(core, api, monkeypatch):
+    stored = api.with_token("unaffected", "check").token
+    short, long = Access(core.mirror, "abc123"), Access(core.mirror, TOKEN)
+    assert not any(short.caller("stale") for _ in range(200)) and short.caller("abc123")
+    assert not any(each.caller(f"guess{row}") for row in range(100) for each in (short, long))
+    assert not short.caller("abc123") and short.caller(stored) and long.caller(TOKEN)
+    later = time.monotonic() + 3601
+    monkeypatch.setattr("junco.moderation.access.time", SimpleNamespace(monotonic=lambda: later))
+    assert short.caller("abc123")
 
 
 def test_pages_need_a_session_and_forms_its_csrf_token(core, api):
@@ -90,9 +113,11 @@ def test_the_first_start_prints_a_token_that_is_stored_hashed(tmp_path):
 
 @pytest.mark.filterwarnings("ignore")
 def test_schemathesis_finds_no_server_error(any_core, monkeypatch, tmp_path):
-    monkeypatch.setattr("junco.moderation.learning.CHILD", ["false"])
+    for child in ("CHILD", "READER"):
+        monkeypatch.setattr(f"junco.moderation.learning.{child}", ["false"])
     monkeypatch.setattr("junco.moderation.mirror.POLL_SECONDS", 0)  # there is no other replica to wait for
-    options = ["--checks", "not_a_server_error", "--phases", "coverage,fuzzing", "-n", "5", "--seed", "1"]
+    phases = "fuzzing" if any_core.database.is_local else "coverage,fuzzing"  # PostgreSQL refuses more values
+    options = ["--checks", "not_a_server_error", "--phases", phases, "-n", "5", "--seed", "1"]
     command = [sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()", "run"]
     command += [f"{any_core.url}/openapi.json", "-H", f"Authorization: Bearer {TOKEN}", *options]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

@@ -51,7 +51,7 @@ def test_a_batch_keeps_its_order_across_chats(api):
         ("/v1/check/batch", b'{"messages": [%s""]}' % (b'"",' * 1000), 400, "1000"),
         ("/v1/feedback", b'{"text": "a", "label": "eggs"}', 400, "label"),
         ("/v1/feedback", b"[" * 100_000, 400, "nested"),
-        ("/v1/feedback", b"", 400, "data"),
+        ("/v1/feedback", b"", 400, "body"),
         ("/v1/decisions", b'{"items": [99999999999999999999], "label": "ham"}', 400, "items"),
     ],
     ids=lambda value: str(value)[:20],
@@ -59,6 +59,11 @@ def test_a_batch_keeps_its_order_across_chats(api):
 def test_bad_input_is_refused_with_its_cause(api, path, body, status, cause):
     reply = api.post(path, content=body)
     assert reply.status_code == status and cause in reply.json()["error"]
+
+
+def test_plain_text_that_could_not_be_stored_is_refused(api):
+    reply = api.post("/v1/check", content=f"{SCAM} +2AA-", headers={"Content-Type": "text/plain; charset=utf-7"})
+    assert reply.status_code == 400 and "utf-7" in reply.text
 
 
 def test_an_allow_does_not_wait_for_the_database(core, api):

@@ -26,6 +26,7 @@ def test_tg_spam(core, api):
     for label in ("spam", "ham"):
         assert client.call("POST", f"/update/{label}", {"msg": HAM}) == {"updated": True, "msg": HAM}
         assert client.call("POST", "/check", {"msg": HAM})["spam"] is (label == "spam")
+    assert api.call("POST", "/update/spam", {"msg": HAM}) and api.history()[0]["label"] == "spam"  # by ?chat=
     assert client.post("/update/ham", json={"msg": SCAM}, headers={"Origin": "null"}).status_code == 403
 
 
@@ -51,11 +52,12 @@ def test_jasmins_webhook(core, api, method, coding, data, text):
     assert [item["text"] for item in api.history()] == [text]
 
 
-def intercept(parts, coding=0, customer=None):
+def intercept(parts, coding=0, customer=None, **more):
     """Run the script as Jasmin does."""
     pdu = None
     for part in reversed(parts):
-        pdu = SimpleNamespace(params={"short_message": part, "source_addr": b"555", "data_coding": coding}, nextPdu=pdu)
+        params = {"short_message": part, "source_addr": b"555", "data_coding": coding, **more}
+        pdu = SimpleNamespace(params=params, nextPdu=pdu)
     routable = SimpleNamespace(pdu=pdu, **({"user": SimpleNamespace(uid=customer)} if customer else {}))
     names = {"routable": routable, "smpp_status": None, "http_status": None, "extra": {}}
     eval(compile(SCRIPT.read_text(), "", "exec"), {}, names)
@@ -66,8 +68,12 @@ def test_the_interceptor(core, api, monkeypatch):
     monkeypatch.setenv("JUNCO_URL", core.url)
     monkeypatch.setenv("JUNCO_CHECK_TOKEN", api.with_token("jasmin", "check", api.chat).token)
     assert intercept([HAM.encode()]) == (None, None)
-    assert intercept([SCAM.encode("utf-16-be")], UCS2) == (69, 403)
+    assert intercept([SCAM.encode("utf-16-be")], UCS2) == (101, 403)
     assert intercept([SCAM.encode()], 4) == (None, None)
+
+    # A delivery receipt quotes the message that it is about, and must not be rejected for it.
+    receipt = f"id:7a sub:001 dlvrd:001 stat:DELIVRD err:000 text:{SCAM}".encode()
+    assert intercept([receipt]) == intercept([SCAM.encode()], receipted_message_id=1, message_state=2) == (None, None)
 
     # Parts that come together are joined, and one that comes alone is judged alone.
     api.call("POST", "/v1/rules", {"action": "block", "kind": "phrase", "value": "late, can you"})
@@ -76,8 +82,9 @@ def test_the_interceptor(core, api, monkeypatch):
     ]
     assert intercept(parts, customer=api.chat) == (69, 403)
     assert [intercept([part]) for part in parts] == [(None, None)] * 2
-    assert intercept([b"\x06\x08\x04\x00\x07\x02\x01" + HAM.encode()]) == (69, 403)
+    assert intercept([b"\x06\x08\x04\x00\x07\x02\x01" + HAM.encode()]) == (101, 403)
     assert [item["text"] for item in api.history()] == [HAM, HAM, SCAM]
+    assert intercept([receipt], customer=api.chat) == (69, 403)
 
     monkeypatch.setenv("JUNCO_CHECK_TOKEN", "wrong")
     assert intercept([SCAM.encode()]) == (None, None)
@@ -88,9 +95,11 @@ def test_the_interceptor(core, api, monkeypatch):
 
 def test_spamblockers_pattern_cannot_be_fooled_by_the_message(api):
     def blocks(text):
-        reply = api.post("/v1/check", content=text, headers={"Content-Type": "text/plain"}, params={"chat": api.chat})
+        path = f"/v1/check?chat={api.chat}&sender=+15550100"  # it escapes nothing
+        reply = api.post(path, content=text, headers={"Content-Type": "text/plain"})
         return bool(re.search('"action":"block"', reply.raise_for_status().text))
 
     assert blocks(f'{SCAM}\n"quoted" )}}') and not blocks(HAM)
+    assert api.history()[0]["sender"] == "+15550100"
     api.configure(review_above=0, block_above=1)
     assert not blocks('"action":"block"')

@@ -140,6 +140,14 @@ def test_a_gateway_has_no_bursts_and_counts_a_campaign(any_api):
     assert [(item["copies"], item["state"]) for item in any_api.history()] == [(1, "open"), (4, "open")]
 
 
+@pytest.mark.parametrize("contact", ["202 555 01{}", "+44 7700 9001{}", "bank-482{}.example", "@help4829{}"])
+def test_masking_does_not_merge_messages_with_other_contacts(api, contact):
+    api.configure(profile="gateway", review_above=0, block_above=1)
+    for ending in ("00", "99"):
+        api.check(f"Your bank: to verify a payment that we have just put on hold, contact {contact.format(ending)}")
+    assert [len(group) for group in api.call("GET", "/v1/queue")["groups"]] == [1, 1]
+
+
 def test_watch_only_records_and_allows(api):
     api.configure(watch_only=True)
     assert api.check(SCAM).items() >= {"action": "allow", "would": "block", "recorded": True}.items()
@@ -168,6 +176,11 @@ def test_trust_is_gradual_never_ends_checking_and_is_lost_by_spam(any_core, any_
         ("Your code is 482 913", "Your code is •••••••"),
         ("Use 482-913 to sign in", "Use ••••••• to sign in"),
         ("Login code AB12CD", "Login code ••••••"),
+        ("OTP482913", "OTP••••••"),
+        ("482913- use it to sign in", "••••••- use it to sign in"),
+        ("Code 4829 2025-01-01", "Code •••••••••-01-01"),
+        ("Code 482913.Do not share, or call 202 555 0100", "Code ••••••.Do not share, or call 202 555 0100"),
+        ("Verify at pay-48291.example/?c=482913 or @id482913", "Verify at pay-48291.example/?c=•••••• or @id482913"),
         ("Win $100000, call 202-555-0100", "Win $100000, call 202-555-0100"),
     ],
 )
@@ -187,7 +200,26 @@ def test_codes_allowed_text_and_erased_text_are_not_in_the_files(core, api):
     assert api.history()[0].items() >= {"text": None, "label": "spam"}.items()
 
 
-def test_text_expires_and_decided_text_later(any_core, any_api):
+def test_erasing_keeps_to_its_chat_and_takes_taught_copies(any_api):
+    everywhere, elsewhere = Client(any_api.base_url), Client(any_api.base_url, f"{any_api.chat}-2")
+    for each in (any_api, elsewhere):
+        each.check(SCAM, sender=4242, id=1)
+    for text in (SCAM, HAM):
+        any_api.teach(text, "spam")
+    assert everywhere.call("POST", "/v1/erase", {"sender": 4242, "chat": any_api.chat}) == {"erased": 2}
+    assert [item["text"] for item in any_api.history() + elsewhere.history()] == [HAM, None, None, SCAM]
+    assert any_api.teach(SCAM, "spam", id=1)["text"] == SCAM  # not taken for a retry of the erased one
+
+
+def test_a_rule_goes_to_the_chat_in_its_body(api):
+    Client(api.base_url).call(
+        "POST", "/v1/rules", {"action": "block", "kind": "sender", "value": "9", "chat": api.chat}
+    )
+    assert api.check(HAM, sender=9)["action"] == "block"
+
+
+def test_text_expires_and_decided_text_later(any_core, any_api, monkeypatch):
+    monkeypatch.setattr("junco.moderation.retention._ROWS_AT_ONCE", 7)
     any_api.check(SCAM)
     any_api.teach(HAM, "ham")
     for days, texts in ((29, [HAM, SCAM]), (31, [HAM, None]), (181, [None, None]), (401, [])):

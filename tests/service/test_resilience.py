@@ -35,6 +35,11 @@ def test_two_replicas_agree_and_a_race_has_one_outcome(postgresql, core_on_postg
         replicas[0].teach(HAM, "spam")
         assert replicas[1].check(HAM)["tier"] == "memory"
         assert Client(other.url, token=replicas[0].with_token("shared", "check").token).check("hi")["action"] == "allow"
+        text = "Has anyone seen the agenda for the meeting on Thursday?"
+        for name in ("ann", "bob"):
+            assert replicas[0].check(text, sender=name)["action"] == "allow"
+        # The same third sender each time, who alone would never make a burst.
+        until(lambda: replicas[1].check(text, sender="cat")["cause"] == "burst from several senders", 5)
         together = threading.Barrier(2)
 
         def race(client, label, text):

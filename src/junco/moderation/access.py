@@ -1,5 +1,6 @@
 """Named tokens, and the sessions that they open. Only hashes of either are stored."""
 
+import logging
 import secrets
 import time
 from hashlib import sha256
@@ -18,7 +19,11 @@ Role: TypeAlias = Literal["check", "moderate", "admin"]
 
 FIRST = "admin"
 SESSION_SECONDS = 12 * 3600
+SHORTEST_SAFE_TOKEN = 16
+_MOST_GUESSES, _GUESSING_SECONDS = 100, 3600
 _RANKS = {"check": 0, "moderate": 1, "admin": 2}
+
+log = logging.getLogger("junco")
 
 
 class Caller(Struct, frozen=True):
@@ -49,6 +54,9 @@ class Access:
         """`admin_token` takes the place of the first token, and is never stored."""
         self._mirror = mirror
         self._given = _digest(admin_token) if admin_token else None
+        self._is_guessable = 0 < len(admin_token or "") < SHORTEST_SAFE_TOKEN
+        self._guesses: set[str] = set()  # digests, so that one client with a stale token counts once
+        self._guesses_end = 0.0
 
     def first_token(self) -> str | None:
         """A new admin token, if there is none yet."""
@@ -60,7 +68,10 @@ class Access:
             return _create(change, Caller(FIRST, "admin"), "junco")
 
     def caller(self, token: str) -> Caller | None:
-        return self._by_digest(_digest(token))
+        digest = _digest(token)
+        if self._is_guessable and digest not in self._mirror.tokens and not self._may_guess(digest):
+            return None
+        return self._by_digest(digest)
 
     def callers(self) -> list[Caller]:
         return sorted(filter(None, map(self._by_digest, self._digests())), key=lambda caller: caller.name)
@@ -100,6 +111,18 @@ class Access:
     def close_session(self, secret: str) -> None:
         with self._mirror.database.write() as connection:
             connection.execute(sessions.delete().where(sessions.c.proof.in_(self._proofs(secret))))
+
+    def _may_guess(self, digest: str) -> bool:
+        """Past the limit the right guess is refused too, or the limit would stop no one."""
+        if time.monotonic() > self._guesses_end:
+            self._guesses, self._guesses_end = set(), time.monotonic() + _GUESSING_SECONDS
+        if len(self._guesses) >= _MOST_GUESSES:
+            return False
+        if digest != self._given:
+            self._guesses.add(digest)
+            if len(self._guesses) == _MOST_GUESSES:
+                log.warning("too many wrong tokens: JUNCO_TOKEN is short, so it is refused for up to an hour")
+        return True
 
     def _digests(self) -> list[str]:
         return [*self._mirror.tokens, *([self._given] if self._given else [])]

@@ -5,12 +5,25 @@ import re
 MASK = "•"
 
 _MAY_HOLD_ONE = re.compile(r"\d")
-_CODE = re.compile(r"(?<![0-9A-Za-z+$£€₽₹])(?:\d{3,4}[ -]\d{3,4}|\d{4,8}|(?=[A-Z]{0,7}\d)[A-Z0-9]{5,8})(?![0-9A-Za-z])")
-_SIX_DIGITS = re.compile(r"\d(?<![\d$£€₽₹+]\d)\d\d-?\d{3}(?![\d-])")
+_CODE = r"(?<![0-9A-Za-z+$£€₽₹])(?:\d{3,4}[ -]\d{3,4}|\d{4,8}|(?=[A-Z]{0,7}\d)[A-Z0-9]{5,8})(?![0-9A-Za-z])"
+_SIX_DIGITS = r"(?<![\d$£€₽₹+])\d{3}-?\d{3}(?!-?\d)"
 _CODE_WORDS = re.compile(
     r"cod[eio]|códig|kod|otp|pin\b|tan\b|passw|2fa|verif|senha|clave|şifre|mã|код|парол|رمز|کد|कोड|ओटीपी|কোড|รหัส"
     r"|验证|驗證|校验|密码|コード|認証|인증"
 )
+# Where a message sends its reader must stay: it is what a moderator judges by, and what tells campaigns apart.
+_CONTACTS = (
+    r"(?:@|\b(?:t|wa|telegram)\.me/)[A-Za-z0-9_]++",
+    r"(?<=://)[\w.-]++",
+    r"(?<![\w.-])[a-z][a-z0-9-]*+(?:\.[a-z0-9-]++(?=\.\w))*+\.[a-z]{2,}+(?!\w)",
+    # A phone number, but not a code that runs into a date.
+    r"(?:\+|(?<!\d)(?!\d{6}\D|[1-9]\d{3,7}\D))\d(?:[ ()-]{0,2}+\d){9,12}(?!\d)",
+    r"(?<!\d)\d{5}[ -]\d{5}(?!\d)",
+)
+_ANNOUNCED, _UNANNOUNCED = (
+    re.compile(f"{'|'.join(_CONTACTS)}|(?P<code>{codes})") for codes in (f"{_CODE}|{_SIX_DIGITS}", _SIX_DIGITS)
+)
+_ANY_SIX_DIGITS = re.compile(r"\d\d\d-?\d\d\d")
 
 
 def mask_codes(text: str) -> str:
@@ -21,8 +34,13 @@ def mask_codes(text: str) -> str:
     """
     if not _MAY_HOLD_ONE.search(text):
         return text
-    announced = _CODE_WORDS.search(text.lower())
-    return (_CODE if announced else _SIX_DIGITS).sub(lambda code: MASK * len(code[0]), text)
+    if _CODE_WORDS.search(text.lower()):
+        return _ANNOUNCED.sub(_masked, text)
+    return _UNANNOUNCED.sub(_masked, text) if _ANY_SIX_DIGITS.search(text) else text
+
+
+def _masked(found: re.Match[str]) -> str:
+    return MASK * len(found[0]) if found["code"] else found[0]
 
 
 def with_stand_in_codes(text: str) -> str:

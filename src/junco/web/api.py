@@ -6,7 +6,6 @@ from collections.abc import AsyncIterable
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
-import msgspec
 from litestar import delete, get, patch, post
 from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 from msgspec import Meta, Struct
@@ -49,16 +48,18 @@ class Feedback(Struct):
 
 class Sender(Struct):
     sender: Name
+    chat: Name | None = None
 
 
 class NewRule(Struct):
     action: RuleAction
     kind: RuleKind
     value: Name
+    chat: Name | None = None
 
 
-class NewToken(Struct):
-    name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}$")]
+class NewToken(Struct, forbid_unknown_fields=True):  # a misspelt `chat` must not make a token for every chat
+    name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}$(?!\n)")]
     role: Role
     chat: Name | None = None
 
@@ -125,7 +126,8 @@ def events(
 @post("/v1/erase", **_MODERATING)
 def erase(request: Call, data: JSONBody[Sender], chat: ChatName = None) -> dict[str, int]:
     """Erase a sender's texts, name and trust, in one chat or in all."""
-    return {"erased": erase_sender(request.core.mirror, request.user.scope(chat), data.sender, request.user.name)}
+    chat = request.user.scope(data.chat or chat)
+    return {"erased": erase_sender(request.core.mirror, chat, data.sender, request.user.name)}
 
 
 @get("/v1/settings", **_MODERATING)
@@ -149,7 +151,7 @@ def rules(request: Call, chat: ChatName = None) -> list[Rule]:
 @post("/v1/rules", **_MODERATING)
 def add_rule(request: Call, data: JSONBody[NewRule], chat: ChatName = None) -> Rule:
     """Allow or block a phrase, a domain or a sender."""
-    chat = request.user.one_chat(chat)
+    chat = request.user.one_chat(data.chat or chat)
     return request.core.configuration.add_rule(chat, data.action, data.kind, data.value, request.user.name)
 
 
@@ -198,9 +200,10 @@ def tokens(request: Call) -> list[Caller]:
 
 
 @post("/v1/tokens", sync_to_thread=True, status_code=200)
-def create_token(request: Call, data: JSONBody[NewToken]) -> dict[str, str]:
+def create_token(request: Call, data: JSONBody[NewToken], chat: OptionalName = None) -> dict[str, str]:
     """Make a token. It is shown this once."""
-    return {"token": request.core.access.create(Caller(*msgspec.structs.astuple(data)), request.user.name)}
+    caller = Caller(data.name, data.role, data.chat or chat or None)
+    return {"token": request.core.access.create(caller, request.user.name)}
 
 
 @delete("/v1/tokens/{name:str}", sync_to_thread=True)

@@ -1,6 +1,5 @@
 """A request, and who may make it. A route that names no role is for admins only."""
 
-import hmac
 from base64 import b64decode
 from typing import Annotated, Any, TypeAlias
 
@@ -17,6 +16,7 @@ from junco.moderation.service import Moderation
 
 OPEN, CHECK, MODERATE = ({"role": role} for role in (None, "check", "moderate"))
 LARGEST_ID = 2**63 - 1
+NAMES = ("id", "sender", "chat")
 
 _NAME: dict[str, Any] = {"max_length": 200, "pattern": NAME_PATTERN}
 ChatName: TypeAlias = Annotated[str | None, QueryParameter(**_NAME, description="A bound token needs none.")]
@@ -30,9 +30,18 @@ class Call(Request[Caller, None, Any]):
     def core(self) -> Moderation:
         return self.app.state.core
 
+    async def json(self) -> Any:
+        return with_names_as_text(await super().json())
 
-def csrf_token(session: str) -> str:
-    return hmac.new(session.encode(errors="replace"), b"csrf", "sha256").hexdigest()
+
+def with_names_as_text(body: Any) -> Any:
+    """Many platforms have numbers for ids."""
+    if not isinstance(body, dict):
+        return body
+    named = {name: str(body[name]) for name in NAMES if type(body.get(name)) is int}
+    if isinstance(body.get("messages"), list):
+        return body | named | {"messages": list(map(with_names_as_text, body["messages"]))}
+    return body | named
 
 
 async def guard(connection: ASGIConnection[Any, Any, Any, Any], handler: BaseRouteHandler) -> None:

@@ -1,5 +1,6 @@
 """The routes that check messages. They read their own bodies, which is faster and lets one take plain text."""
 
+import re
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -10,14 +11,13 @@ from junco.errors import JuncoError
 from junco.moderation.access import Caller
 from junco.moderation.checking import DEFAULT_DEADLINE
 from junco.moderation.messages import DEFAULT_CHAT, Message, Name, Outcome, Text
-from junco.web.calls import CHECK, Call
+from junco.web.calls import CHECK, NAMES, Call, with_names_as_text
 
 Body = TypeVar("Body")
 
 MOST_MESSAGES = 1000
 _BATCH_BYTES = 4 << 20
 _LONGEST_DEADLINE = 60_000
-_NAMES = ("id", "sender", "chat")
 
 
 class Batch(Struct):
@@ -72,31 +72,24 @@ def _decode(body: bytes, kind: type[Body]) -> Body:
         try:
             return msgspec.json.decode(body, type=kind)
         except msgspec.ValidationError:
-            return convert(_with_names_as_text(msgspec.json.decode(body)), kind)
+            return convert(with_names_as_text(msgspec.json.decode(body)), kind)
     except msgspec.DecodeError as error:
         raise JuncoError(f"{error}; send JSON, or plain text as text/plain") from error
-
-
-def _with_names_as_text(body: Any) -> Any:
-    """Many platforms have numbers for ids."""
-    if not isinstance(body, dict):
-        return body
-    named = {name: str(body[name]) for name in _NAMES if type(body.get(name)) is int}
-    if isinstance(body.get("messages"), list):
-        return body | named | {"messages": list(map(_with_names_as_text, body["messages"]))}
-    return body | named
 
 
 async def _plain_text(request: Call) -> str:
     charset = request.content_type[1].get("charset", "utf-8")
     try:
-        return (await request.body()).decode(charset)
+        return (await request.body()).decode(charset).encode().decode()  # a lone surrogate could not be stored
     except (LookupError, ValueError) as error:
         raise JuncoError(f"the body cannot be read as {charset}") from error
 
 
 def _names_in_query(request: Call) -> dict[str, str]:
-    return {name: value for name in _NAMES if (value := request.query_params.get(name))}
+    names = {name: value for name in NAMES if (value := request.query_params.get(name))}
+    if re.fullmatch(r" \d+", names.get("sender", "")):  # a phone number whose + was not escaped
+        names["sender"] = names["sender"].replace(" ", "+")
+    return names
 
 
 def _deadline(request: Call) -> float:

@@ -11,6 +11,7 @@ from junco.moderation.errors import Conflict, Forbidden, NotFound, Unavailable
 from junco.output import printable
 
 _STATUSES = {Forbidden: 403, NotFound: 404, Conflict: 409, Unavailable: 503}
+_CALLERS_NAMES = {"data": "body", "of_state": "state"}  # of the handlers' parameters
 
 log = logging.getLogger("junco")
 
@@ -31,7 +32,8 @@ def describe(request: Request[Any, Any, Any], error: Exception) -> tuple[int, st
         limit = request.route_handler.resolve_request_max_body_size()
         return 413, f"the body is too large: over the limit of {limit:,} bytes"
     if isinstance(error.extra, list):
-        return error.status_code, "; ".join(f"{each.get('key', 'body')}: {each['message']}" for each in error.extra)
+        causes = ((each.get("key", "data"), each["message"]) for each in error.extra)
+        return error.status_code, "; ".join(f"{_CALLERS_NAMES.get(key, key)}: {cause}" for key, cause in causes)
     return error.status_code, error.detail
 
 

@@ -17,7 +17,7 @@ from markupsafe import Markup
 from junco.moderation.access import SESSION_SECONDS
 from junco.moderation.errors import Forbidden
 from junco.reports.page import render
-from junco.web.calls import Call, csrf_token
+from junco.web.calls import Call
 from junco.web.failures import describe
 
 _COOKIE = "junco_session"
@@ -33,10 +33,14 @@ def _script() -> str:
     return files("junco.web").joinpath("templates/shortcuts.js").read_text("utf-8")
 
 
+def _csrf_token(session: str) -> str:
+    return hmac.new(session.encode(errors="replace"), b"csrf", "sha256").hexdigest()
+
+
 def page(request: Call, template: str, status: int = 200, **values: Any) -> Response[str]:
     secret = request.cookies.get(_COOKIE) or secrets.token_urlsafe(32)
     here = request.url.path + f"?{request.url.query}" * bool(request.url.query)
-    shared = {"user": request.scope.get("user"), "csrf": csrf_token(secret), "here": here, "script": Markup(_script())}
+    shared = {"user": request.scope.get("user"), "csrf": _csrf_token(secret), "here": here, "script": Markup(_script())}
     script_hash = b64encode(sha256(_script().encode()).digest()).decode()
     policy = f"default-src 'none'; script-src 'sha256-{script_hash}'; style-src 'unsafe-inline'; img-src data:"
     headers = {
@@ -69,7 +73,7 @@ async def signed_in(request: Any, _: Any) -> None:
 
 async def _check_csrf(request: Call) -> None:
     secret, given = request.cookies.get(_COOKIE), str((await request.form()).get("csrf"))
-    if not (secret and hmac.compare_digest(given.encode(errors="replace"), csrf_token(secret).encode())):
+    if not (secret and hmac.compare_digest(given.encode(errors="replace"), _csrf_token(secret).encode())):
         raise Forbidden("this form is out of date; reload its page and try again")
 
 

@@ -7,7 +7,7 @@ from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 
 from junco.moderation.messages import Label, Message, Text
-from junco.web.calls import CHECK, MODERATE, OPEN, Call
+from junco.web.calls import CHECK, MODERATE, OPEN, Call, ChatName
 from junco.web.checks import convert
 
 _BASIC = {"basic": True}
@@ -31,11 +31,11 @@ async def ping() -> str:
 
 
 @post("/check", opt=CHECK | _BASIC, status_code=200)
-async def tg_spam_check(request: Call, data: JSONBody[TgSpamCheck]) -> dict[str, Any]:
+async def tg_spam_check(request: Call, data: JSONBody[TgSpamCheck], chat: ChatName = None) -> dict[str, Any]:
     """As in tg-spam. Its clients ban on `spam`, so that is true for `block` only."""
     text = f"{data.msg}\n{data.quote}" if data.quote else data.msg
     message = convert(
-        {"text": text, "sender": str(data.user_id or "") or None, "chat": request.user.one_chat(None)}, Message
+        {"text": text, "sender": str(data.user_id or "") or None, "chat": request.user.one_chat(chat)}, Message
     )
     outcome = (await request.core.check([message], record=not data.check_only))[0]
     spam = outcome.action == "block"
@@ -44,9 +44,11 @@ async def tg_spam_check(request: Call, data: JSONBody[TgSpamCheck]) -> dict[str,
 
 
 @post("/update/{label:str}", opt=MODERATE | _BASIC, status_code=200)
-async def tg_spam_update(request: Call, label: FromPath[Label], data: JSONBody[TgSpamSample]) -> dict[str, Any]:
+async def tg_spam_update(
+    request: Call, label: FromPath[Label], data: JSONBody[TgSpamSample], chat: ChatName = None
+) -> dict[str, Any]:
     """As in tg-spam: /update/spam and /update/ham."""
-    await request.core.feedback(Message(data.msg, chat=request.user.one_chat(None)), label, request.user.name)
+    await request.core.feedback(Message(data.msg, chat=request.user.one_chat(chat)), label, request.user.name)
     return {"updated": True, "msg": data.msg}
 
 
