@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
-from junco.readers.telegram.message import whole_text
+from junco.text.joining import whole_text
 from junco.text.packing import MAX_CHARACTERS
 
 Json: TypeAlias = dict[str, Any]

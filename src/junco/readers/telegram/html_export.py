@@ -9,7 +9,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from junco.readers.source import ReadError, blaming
 from junco.readers.streams import TextFile
 from junco.readers.telegram.content import valid_blocks
-from junco.readers.telegram.message import DELETED, Chat, Entries, Message, whole_text
+from junco.readers.telegram.message import DELETED, Chat, Entries, Message
+from junco.text.joining import whole_text
 
 _TIME = re.compile(r"(\d\d)\.(\d\d)\.(\d{4}) (\d\d):(\d\d):(\d\d)")
 _VIA_BOT = re.compile(r"\s+via @\w+$")

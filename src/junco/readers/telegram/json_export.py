@@ -14,7 +14,8 @@ from junco.readers.json_records import without_lone_surrogates
 from junco.readers.source import ReadError
 from junco.readers.streams import TextFile
 from junco.readers.telegram.content import valid_blocks
-from junco.readers.telegram.message import DELETED, JOIN_SECONDS, Chat, Entries, Message, whole_text
+from junco.readers.telegram.message import DELETED, JOIN_SECONDS, Chat, Entries, Message
+from junco.text.joining import whole_text
 
 Fields = dict[str, Any]
 
