@@ -52,6 +52,9 @@ def test_a_decision_applies_to_repeats_in_its_chat_until_undone(any_api):
         ("notes.example", "nоtes.example"),
         ("@anns_notes", "@bobs_notes"),
         ("t.me/anns", "t.me/bobs"),
+        ("t.me/joinchat/anns", "t.me/joinchat/bobs"),
+        ("＠anns_notes", "＠bobs_notes"),
+        ("the desk, or text 8007", "the desk, or text 8118"),
         ("202 555 0100", "202 555 0199"),
     ],
 )

@@ -22,7 +22,8 @@ SHORT_CODE, PHONE_NUMBER = 5, 7  # digits
 # Hosts as they are written. `linked_domains` would take two sites under one domain for the same.
 _HOST = re.compile(r"(?<![\w-])[\w-]++(?:\.[\w-]++)+|(?<=://)[\w\[\]:-]++")
 _DECIMAL = re.compile(r"\w*(?:\.\d+){1,2}")  # a price, date or version; an IP address has three dots
-_HANDLE = re.compile(r"(?:@|\b(?:t|wa|telegram)\.me/)[\w+.-]*\w")
+_HANDLE = re.compile(r"(?:@|\b(?:t|wa|telegram)\.me/)[\w+./-]*\w")
+_DIALLED = re.compile(r"\b(?:to|call|text|txt|sms|на|номер) (\d{3,6})\b(?![ ().-]{0,2}\d)")  # a short code
 _NUMBER = re.compile(rf"[\d{MASK}](?:[ ().-]{{0,2}}[\d{MASK}])*")
 
 
@@ -50,8 +51,9 @@ def written_hosts(text: str) -> set[str]:
 
 def contacts(text: str, fewest_digits: int = SHORT_CODE) -> int:
     """A hash of the hosts, handles and numbers that a message sends its reader to."""
-    numbers = (re.sub("[ ().-]", "", number) for number in _NUMBER.findall(text))
-    found = {*written_hosts(text), *linked_domains(pack([text]))[0], *_HANDLE.findall(text.lower())}
+    plain = unicodedata.normalize("NFKC", text).lower()
+    numbers = (re.sub("[ ().-]", "", number) for number in _NUMBER.findall(plain))
+    found = {*written_hosts(text), *linked_domains(pack([text]))[0], *_HANDLE.findall(plain), *_DIALLED.findall(plain)}
     return number_for(*sorted(found | {number for number in numbers if len(number) >= fewest_digits}))
 
 
