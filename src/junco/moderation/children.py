@@ -13,7 +13,6 @@ import msgspec
 
 Answer = TypeVar("Answer")
 
-_NICENESS = 10  # checks come first
 _THRIFT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
 _THRIFT["MALLOC_MMAP_THRESHOLD_"] = str(1 << 20)  # so that glibc gives a freed array back at once
 
@@ -43,8 +42,6 @@ async def in_child(command: Sequence[str], converse: Callable[[Channel], Answer]
 
     def attend() -> Answer:
         assert child.stdin and child.stdout
-        if sys.platform == "linux":  # elsewhere it would slow the whole process, not this thread
-            os.nice(_NICENESS)
         with suppress(OSError, msgspec.DecodeError), child:
             return converse(Channel(child.stdout, child.stdin))
         raise ChildProcessError(f"its process ended with status {child.wait()}")
@@ -58,7 +55,7 @@ async def in_child(command: Sequence[str], converse: Callable[[Channel], Answer]
 
 def as_child(converse: Callable[[Channel], None]) -> None:
     if hasattr(os, "nice"):
-        os.nice(_NICENESS)
+        os.nice(10)  # checks come first; the parent's thread is not slowed, as they would wait for its GIL
     # Off the main thread, the semantic tier starts no threads of its own.
     with ThreadPoolExecutor(1) as thread:
         thread.submit(converse, Channel(sys.stdin.buffer, sys.stdout.buffer)).result()
