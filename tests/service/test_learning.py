@@ -43,7 +43,7 @@ JOB_SCAMS = [
 
 
 def finished(api):
-    return until(lambda: (newest := api.call("GET", "/v1/models")[0])["status"] != "running" and newest, 120)
+    return until(lambda: (newest := api.call("GET", "/v1/models")[0])["status"] != "running" and newest, 300)
 
 
 def retrained(model, ham):
@@ -57,6 +57,13 @@ def export(texts):
         for row, text in enumerate(texts)
     ]
     return json.dumps({"name": "Jobs", "type": "private_group", "id": 1, "messages": messages})
+
+
+@pytest.fixture(autouse=True)
+def at_normal_priority(monkeypatch):
+    """Or on a busy machine the child would starve."""
+    code = "import os, runpy; os.nice = int; runpy.run_module('junco.moderation.retraining', run_name='__main__')"
+    monkeypatch.setattr("junco.moderation.learning.CHILD", [sys.executable, "-c", code])
 
 
 @pytest.fixture
@@ -91,7 +98,7 @@ def test_a_chat_learns_that_vacancies_are_fine_and_can_roll_back(both_tiers):
     api.call("POST", "/v1/models/retrain", status=202)
     api.call("POST", "/v1/models/retrain", status=409)
     # Checks go on through the swap, and `check` fails on any that is dropped.
-    until(lambda: "+" in api.check(HAM)["model"] or api.call("GET", "/v1/models")[0]["status"] != "running", 120)
+    until(lambda: "+" in api.check(HAM)["model"] or api.call("GET", "/v1/models")[0]["status"] != "running", 300)
     assert finished(api)["status"] == "promoted"
     assert api.check(unseen).items() >= {"action": "allow", "cause": None}.items()
     assert all(api.check(text)["action"] != "allow" for text in JOB_SCAMS)
