@@ -1,8 +1,9 @@
 """`junco serve`: the API, the review pages and the Telegram bot."""
 
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from junco.telegram.bot import Bot
 
 _DEFAULTS = "Defaults, for the chats that have not changed them"
-_SHORTEST_SAFE_TOKEN = 16
+_RESTARTED = "JUNCO_RESTARTED"
 
 DEFAULT_DATABASE = "sqlite:///junco.db"
 DatabaseUrl = Annotated[str, typer.Option(metavar="URL", envvar="JUNCO_DB", help="sqlite:///PATH or postgresql://...")]
@@ -56,6 +57,7 @@ def serve(
     with server_extra():
         import uvicorn
 
+        from junco.moderation.access import SHORTEST_SAFE_TOKEN
         from junco.moderation.service import Moderation
         from junco.moderation.settings import Settings
         from junco.telegram.options import Options
@@ -68,11 +70,14 @@ def serve(
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     token = os.environ.get("JUNCO_TOKEN", "").strip()
-    if 0 < len(token) < _SHORTEST_SAFE_TOKEN:
-        typer.echo(f"junco: JUNCO_TOKEN has under {_SHORTEST_SAFE_TOKEN} characters, and could be guessed", err=True)
+    if 0 < len(token) < SHORTEST_SAFE_TOKEN:
+        if host not in ("127.0.0.1", "::1", "localhost"):
+            raise JuncoError(f"JUNCO_TOKEN needs {SHORTEST_SAFE_TOKEN} characters or more to listen on {host}")
+        typer.echo(f"junco: JUNCO_TOKEN has under {SHORTEST_SAFE_TOKEN} characters, and could be guessed", err=True)
     with _bind(host, port) as listener:
         defaults = Settings(profile.value, watch_only, keep_allowed=keep_allowed, keep_days=keep_days)
-        core = Moderation(db, model, fast=fast, defaults=defaults, admin_token=token)
+        with _without_the_compiler() if telegram else nullcontext():
+            core = Moderation(db, model, fast=fast, defaults=defaults, admin_token=token)
         bot = Bot(core, telegram) if telegram else None
         greeting = _greeting(bot, pair) if bot else None
         # No access log: a URL can hold a message or a token.
@@ -95,6 +100,17 @@ def server_extra() -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise JuncoError(f'this needs {error.name}: in a clone, run pip install ".[server]"') from error
+
+
+@contextmanager
+def _without_the_compiler() -> Iterator[None]:
+    """Numba keeps 160 MB after compiling, which a small server needs for retraining. So start again, from its cache."""
+    from numba.core.event import install_recorder
+
+    with install_recorder("numba:compile") as recorder:
+        yield
+    if recorder.buffer and os.name == "posix" and _RESTARTED not in os.environ:
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | {_RESTARTED: "1"})
 
 
 def _greeting(bot: "Bot", pair: bool) -> str:

@@ -32,7 +32,7 @@ def _waiting_messages(connection: sa.Connection) -> list[tuple[float, int, str, 
     desk = sa.func.coalesce(sa.func.min(groups.c.cards_place), fact(connection, "operator") or 0)
     new = sa.select(sa.func.min(cases.c.opened), desk, cases.c.chat).join(groups, groups.c.chat == cases.c.chat)
     new = new.where(UNSHOWN, groups.c.status == "accepted").group_by(cases.c.chat)
-    queries: dict[str, Any] = {"call": said.group_by(calls.c.place), "card": stale, "new": new}
+    queries: dict[str, Any] = {"new": new, "card": stale, "call": said.group_by(calls.c.place)}
     found = [(row[0], row[1], kind, row[2]) for kind, query in queries.items() for row in connection.execute(query)]
     return sorted(each for each in found if each[1])
 

@@ -1,7 +1,7 @@
 """Buttons. Their data can be forged, so it only names a row, and the presser's rights in that row's group decide."""
 
 import re
-from asyncio import to_thread
+from asyncio import gather, to_thread
 
 from junco.moderation.errors import Conflict, Forbidden, NotFound
 from junco.moderation.service import Moderation
@@ -36,7 +36,15 @@ class Buttons:
         except (Conflict, Forbidden, NotFound) as error:
             return f"Not done: {error}."
 
-    async def may(self, user: int, group: Group, right: str) -> bool:
+    async def groups_of(self, user: int) -> list[Group]:
+        """Those whose cards they may move. Anyone can ask, so Telegram is not asked afresh."""
+        served = [group for group in await to_thread(self._groups.all) if group.status == "accepted"]
+        if user == await to_thread(self._groups.operator):
+            return served
+        staffs = await gather(*map(self._roster.at_best, served))
+        return [group for group, staff in zip(served, staffs, strict=True) if staff and staff.permits(user, BANNING)]
+
+    async def _may(self, user: int, group: Group, right: str) -> bool:
         if group.status != "accepted":
             return False
         if user == await to_thread(self._groups.operator):
@@ -56,7 +64,7 @@ class Buttons:
     async def _move_cards(self, query: Json, chat: str) -> str:
         known, here = await to_thread(self._groups.all), query.get("message")
         group = next((each for each in known if each.chat == chat), None)
-        if not (here and group and await self.may(query["from"]["id"], group, BANNING)):
+        if not (here and group and await self._may(query["from"]["id"], group, BANNING)):
             raise Forbidden(_NOT_YOURS)
         if any(each.place == here["chat"]["id"] and each.status == "accepted" for each in known):
             raise Forbidden("cards cannot go to a group that I guard")
@@ -66,7 +74,7 @@ class Buttons:
     async def _decide(self, user: Json, item: int, verb: str, page: int) -> str:
         found = await to_thread(self._ledger.cases, cases.c.item == item)
         group = await to_thread(self._groups.get, found[0].chat) if found else None
-        if not (group and await self.may(user["id"], group, DELETING)):
+        if not (group and await self._may(user["id"], group, DELETING)):
             raise Forbidden(_NOT_YOURS)
         case = found[0]
         if verb == "page":
@@ -75,7 +83,7 @@ class Buttons:
         on_card = await to_thread(self._ledger.cases, cases.c.card == case.card) if case.card else found
         entry = [each for each in on_card if standing(each) == standing(case)]
         ordered = verb in ("ham", "undo") and any(each.sentence in ("mute", "ban") for each in entry)
-        if (verb == "ban" or ordered) and not await self.may(user["id"], group, BANNING):
+        if (verb == "ban" or ordered) and not await self._may(user["id"], group, BANNING):
             raise Forbidden(f"an admin needs {BANNING} for that")
         return await to_thread(self._apply, verb, case, [each.item for each in entry], actor_of(user))
 
@@ -90,6 +98,9 @@ class Buttons:
             case "reopen":
                 self._decisions.undo(case.chat, ids, actor)
                 return "Reopened."
+            case "keep" if case.sentence:
+                self._decisions.remove(case.chat, ids, actor, "kept")
+                return "It stands."
             case "ban":
                 self._decisions.remove(case.chat, ids, actor, "ban")
                 return "Banning."

@@ -32,7 +32,7 @@ class _Part(NamedTuple):
 
 def standing(case: Case) -> tuple[Any, ...]:
     """One button decides the cases of an entry for as long as this is the same for them."""
-    return case.entry, case.state, case.label, case.guilty
+    return case.entry, case.state, case.label, case.guilty, case.sentence
 
 
 def open_card(connection: sa.Connection, group: Group, place: int, thread: int | None) -> int:
@@ -88,7 +88,9 @@ def draw(connection: sa.Connection, group: Group, card: sa.Row[Any]) -> dict[str
 
 def _choices(entry: Sequence[Case]) -> list[tuple[str, str]]:
     case = entry[0]
-    if case.state == "open":
+    if case.state == "open" and case.sentence:  # an appeal against an order, whose text may be harmless
+        return [("Keep", "keep"), ("Undo", "undo")]
+    if case.state == "open" or not (case.guilty or case.label):
         return [("Spam", "spam"), ("Not spam", "ham")]
     if case.label == "ham":
         return [("Reopen", "reopen")]

@@ -11,11 +11,20 @@ Links: TypeAlias = list[tuple[str, str]]  # labels and targets
 
 _ATTACHED = (
     *("rich_message", "poll", "poll_option_added", "checklist", "checklist_tasks_added", "giveaway"),
-    *("giveaway_winners", "invoice", "game", "venue", "contact", "story", "link_preview_options", "reply_markup"),
+    *(
+        "giveaway_winners",
+        "invoice",
+        "game",
+        "venue",
+        "story",
+        "reply_to_story",
+        "link_preview_options",
+        "reply_markup",
+    ),
 )
 _WORDED = (
     *("title", "question", "summary", "text", "caption", "option_text", "description", "prize_description"),
-    *("explanation", "credit", "expression", "address", "phone_number", "sender_user_name"),
+    *("explanation", "credit", "expression", "address", "sender_user_name"),
 )
 # Other messages and other people, whom the sender does not answer for.
 _NOT_THEIRS = ("poll_message", "checklist_message", "added_by_chat", "completed_by_chat")
@@ -31,6 +40,8 @@ def judged_text(message: Json) -> str:
     links: Links = []
     own = {name: message.get(name) for name in ("text", "entities", "caption", "caption_entities")}
     sources = [own, *map(message.get, _ATTACHED), message.get("forward_origin")]
+    if contact := message.get("contact"):
+        sources += [{"text": contact.get(name)} for name in ("first_name", "last_name", "phone_number")]
     external = message.get("external_reply")
     if external.get("chat", {}).get("id") != message["chat"]["id"] if external else "reply_to_message" not in message:
         sources += [message.get("quote"), external]

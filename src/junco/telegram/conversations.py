@@ -52,7 +52,7 @@ class Conversations:
 
     async def offer_cards(self, message: Json) -> None:
         user, place = message.get("from", {}).get("id", 0), message["chat"]["id"]
-        theirs = [each for each in await to_thread(self._groups.all) if await self._buttons.may(user, each, BANNING)]
+        theirs = await self._buttons.groups_of(user)
         for some in _in_parts(theirs):
             keyboard = [[(group.title, f"cards:{group.chat}")] for group in some]
             text = "Which group's cards shall come here? Everyone in this chat will see them."

@@ -4,6 +4,7 @@ import time
 from asyncio import gather, to_thread
 from collections.abc import Sequence
 
+from junco.moderation.checking import DEFAULT_DEADLINE
 from junco.moderation.errors import Unavailable
 from junco.moderation.messages import Bounded, Message, Outcome
 from junco.moderation.service import Moderation
@@ -14,7 +15,8 @@ from junco.telegram.posts import BY_NAME, DELETABLE_SECONDS, Post
 from junco.telegram.staff import Roster, Staff
 from junco.text.packing import MAX_CHARACTERS
 
-_NAME_DEADLINE = 0.5  # seconds
+# In a raid the semantic tier gets less time, so that deletions do not fall behind; the lexical tier answers the rest.
+_CROWD, _HURRIED_SECONDS = 20, 0.5
 
 
 class Guard:
@@ -60,7 +62,7 @@ class Guard:
         named = {(post.chat, post.sender, post.name): post for post in posts if post.name and not self._trusted(post)}
         posts = [post for key, post in named.items() if key not in history.names]
         names = [Message(post.name, chat=post.chat) for post in posts]
-        outcomes = await self._core.check(names, _NAME_DEADLINE, record=False)
+        outcomes = await self._core.check(names, _HURRIED_SECONDS, record=False)
         posts = [post for post, outcome in zip(posts, outcomes, strict=True) if _flagged(outcome)]
         joined = [post.message(BY_NAME, BY_NAME) for post in posts]
         for post, message in zip(posts, joined, strict=True):
@@ -68,7 +70,7 @@ class Guard:
         return _charges(posts, await self._record(joined), by_name=True) if joined else []
 
     async def _record(self, messages: Sequence[Message]) -> list[Outcome]:
-        outcomes = await self._core.check(messages)
+        outcomes = await self._core.check(messages, _HURRIED_SECONDS if len(messages) > _CROWD else DEFAULT_DEADLINE)
         if any(_flagged(outcome) and not outcome.item for outcome in outcomes):
             raise Unavailable("the database is unavailable")  # what is not recorded could not be undone
         return outcomes

@@ -17,7 +17,6 @@ from junco.telegram.penalties import (
     CONDEMNED,
     IN_FLIGHT_SECONDS,
     ITS_POST,
-    SENTENCES,
     Case,
     doom,
     settle,
@@ -99,7 +98,7 @@ class Ledger:
                 for event in trail:
                     if event.what == "erased a sender":
                         _forget_erased(connection)
-                    elif event.chat in served and event.what in ("spam", "ham", "undo", "appeal", *SENTENCES):
+                    elif event.chat in served and event.item:
                         for case in connection.execute(CASES.where(cases.c.item == event.item)).all():
                             settle(connection, served[case.chat], self._settings(case.chat), case, event.what)
                 set_fact(connection, "event", trail[-1].id)

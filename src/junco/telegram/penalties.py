@@ -17,7 +17,7 @@ from junco.telegram.schema import calls, cases, posts
 
 Case: TypeAlias = sa.Row[Any]
 
-SENTENCES = ("warn", "mute", "ban")
+_SENTENCES = ("warn", "mute", "ban")
 IN_FLIGHT_SECONDS = 30  # how long after a ban its sender's messages may still be dated
 _STRIKE_SECONDS = 7 * DAY
 _SUPERGROUPS_BELOW = -(10**12)
@@ -32,7 +32,7 @@ CONDEMNED = sa.or_(
 
 def settle(connection: sa.Connection, group: Group, settings: Settings, case: Case, event: str = "") -> None:
     """`event` is from the audit trail, or empty for a new case."""
-    sentence = event if event in SENTENCES else None if event in ("ham", "undo") else case.sentence
+    sentence = event if event in _SENTENCES else None if event in ("ham", "undo") else case.sentence
     guilty = case.label == "spam" or (not case.label and bool(sentence or (case.action == "block" and case.enforced)))
     this = cases.c.item == case.item
     if (guilty, sentence) != (case.guilty, case.sentence):
@@ -42,8 +42,8 @@ def settle(connection: sa.Connection, group: Group, settings: Settings, case: Ca
         _pardon(connection, group, case, wholly=not guilty)
     if guilty and not case.guilty:
         _remove(connection, case)
-    if guilty and case.sender and (not case.guilty or event in SENTENCES):
-        _punish(connection, group, settings, case, event if event in SENTENCES else None)
+    if guilty and case.sender and (not case.guilty or event in _SENTENCES):
+        _punish(connection, group, settings, case, event if event in _SENTENCES else None)
     if event == "spam" and guilty and case.sender:
         _change(connection, _of_sender(case), pardoned_at=None)
     if case.label == "ham":
@@ -86,6 +86,7 @@ def doom(connection: sa.Connection, which: sa.ColumnElement[bool]) -> None:
 
 def _remove(connection: sa.Connection, case: Case) -> None:
     doom(connection, _its_posts(case))
+    _drop_reposts(connection, case)
     if case.repost:
         doom(connection, (posts.c.chat == case.chat) & (posts.c.album == f"repost {case.item}"))
         connection.execute(calls.delete().where(calls.c.item == case.item, calls.c.kind == "say"))
@@ -110,6 +111,7 @@ def _punish(connection: sa.Connection, group: Group, settings: Settings, case: C
         if not case.banned_at and (order == "ban" or not banned):
             _change(connection, this, banned_at=now)
             _cancel(connection, group, case, ["mute"])
+            _drop_reposts(connection, case)
             queue(connection, group.place, "ban", case.sender, case.item)
             doom(connection, (posts.c.chat == case.chat) & (posts.c.sender == case.sender))
     elif order == "mute" or 0 < settings.mute_after <= strikes:
@@ -145,6 +147,11 @@ def _pardon(connection: sa.Connection, group: Group, case: Case, *, wholly: bool
 
 def _spare(connection: sa.Connection, which: sa.ColumnElement[bool]) -> None:
     connection.execute(posts.update().where(which, posts.c.fate.in_(["doomed", "stuck"]), ~CONDEMNED).values(fate=None))
+
+
+def _drop_reposts(connection: sa.Connection, case: Case) -> None:
+    """A message that was cleared and stayed must not come back when it goes for another cause."""
+    _change(connection, _of_sender(case) & (cases.c.repost == "due"), repost=None)
 
 
 def _cancel(connection: sa.Connection, group: Group, case: Case, kinds: Sequence[str]) -> None:

@@ -74,8 +74,9 @@ class Sender:
             log.warning("Telegram chat %d: %s; trying again", lane.place, error)
         except Exception:
             log.exception("a call to Telegram failed")
-        self._pace.end(lane, failed=failed, seconds=seconds)
-        self.wake()
+        finally:
+            self._pace.end(lane, failed=failed, seconds=seconds)
+            self.wake()
 
     async def _delete(self, place: int) -> None:
         doomed = await to_thread(self._backlog.doomed, place)
