@@ -12,19 +12,19 @@ from multiprocessing import get_context
 import numpy as np
 import polars as pl
 
+from junco.detector.cascade import probability
 from junco.detector.detector import Detector
 from junco.detector.model import Escalation, Model
 from junco.detector.model_file import BUNDLED, save_model
-from junco.detector.policy import DEFAULT_BUDGET
 from junco.detector.semantic import SemanticTier
 from junco.text.packing import pack
-from junco.training.calibration import calibrate_cascade, calibrate_lexical, ham_policy, with_cascade_policy
+from junco.training.calibration import calibrate_cascade, fit_blend, with_cascade_policy
 from junco.training.record import class_counts, script_counts, seen_hashes
 from junco.training.replay import save_replay
 from junco.training.tuning import DEFAULT_ENCODER
 from recipe import card, stages
 from recipe.dataset import examples_of, training_rows
-from recipe.held_out import HeldOut, held_out, semantic_reading
+from recipe.held_out import HeldOut, held_out, policy_for, semantic_reading
 from recipe.sources import DATA, FOLDS, MODEL_WRITTEN, REGRESSION, SOURCES, other_copies, public_rows
 
 REPLAYED = 3000
@@ -52,7 +52,8 @@ def on_the_folds_scale(tier: SemanticTier) -> SemanticTier:
 def calibrated(held: HeldOut, tier: SemanticTier, without: int | None = None) -> Model:
     """The model trained without one fold, or on all of them. The cascade's own thresholds are still to be set."""
     examples, learnt = examples_of(held.rows), examples_of(training_rows(stages.rows(), without))
-    blend, policy = calibrate_lexical(held.lexical.logit, examples, DEFAULT_BUDGET)
+    blend, ham = fit_blend([held.lexical.logit], examples.spam, examples.weights), ~examples.labels
+    policy = policy_for(held.rows.filter(ham), probability(blend(held.lexical.logit[ham])))
     calibration = calibrate_cascade(held.lexical, held.semantic, examples, blend, UNSURE_SHARE)
     return Model(
         stages.lexical_tier(without),
@@ -87,7 +88,7 @@ def main() -> None:
     fold_models = [calibrated(held, stages.semantic_tier(fold), fold) for fold in range(FOLDS)]
     ham = held.rows.filter(~pl.col("spam"))
     scores = [Detector(each).score(ham.filter(fold=fold)["text"]) for fold, each in enumerate(fold_models)]
-    policy = ham_policy(np.concatenate(scores), examples_of(ham), DEFAULT_BUDGET)
+    policy = policy_for(ham, np.concatenate(scores))
     model = with_cascade_policy(calibrated(held, on_the_folds_scale(stages.semantic_tier(None))), policy)
     tables = card.tables([with_cascade_policy(each, policy) for each in fold_models])
     sources = {name: {"credit": source.credit, "licence": source.licence} for name, source in SOURCES.items()}

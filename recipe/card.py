@@ -10,7 +10,7 @@ from junco.detector.model import Model
 from junco.detector.verdict import BLOCK, SCAM
 from junco.text.packing import pack
 from recipe.dataset import PRESUMED
-from recipe.held_out import fold_rows
+from recipe.held_out import CODE, DOUBTFUL, fold_rows
 from recipe.sources import MODEL_WRITTEN, public_rows
 
 _LANGUAGE_OF_SOURCE = {"indonesian-sms": "id", "thai-sms": "th", "gitter-intl": "mul"}
@@ -58,6 +58,7 @@ def tables(fold_models: list[Model]) -> dict[str, pl.DataFrame]:
         language=pl.coalesce("language", guessed),
         measured_on=pl.when(source == MODEL_WRITTEN).then(source).otherwise(pl.lit("real")),
     )
+    doubtful, rows = rows.filter(DOUBTFUL), rows.filter(~DOUBTFUL)
     kinds = rows.filter("spam", kind.is_in(["scam", "promo"])).group_by("source")
     return {
         "sources": _by(rows, "source"),
@@ -68,7 +69,8 @@ def tables(fold_models: list[Model]) -> dict[str, pl.DataFrame]:
         )
         .drop_nulls()
         .sort("source"),
-        "one-time codes": rows.filter(~pl.col("spam"), (pl.col("kind") == "otp") | (source == "otp"))
+        "doubtful ham": doubtful.select(pl.len(), pl.col("flagged", "blocked").sum()),
+        "one-time codes": rows.filter(~pl.col("spam"), CODE)
         .group_by("measured_on")
         .agg(pl.len(), pl.col("flagged", "blocked").sum())
         .sort("measured_on"),

@@ -2,20 +2,30 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
-from junco.detector.lexical import LexicalReading
+from junco.detector.lexical import Floats, LexicalReading
+from junco.detector.policy import BLOCKED_SHARE, DEFAULT_BUDGET, RATES, Policy
 from junco.detector.semantic import SemanticReading
 from junco.text.packing import pack
-from junco.training.calibration import joined
+from junco.training.calibration import ham_policy, joined
 from recipe import stages
-from recipe.dataset import PRESUMED
-from recipe.sources import FOLDS, MODEL_WRITTEN
+from recipe.dataset import PRESUMED, examples_of
+from recipe.sources import DOUBTFUL_HAM, FOLDS, MODEL_WRITTEN
 
 CHAT_ROWS = 4000  # of each source of presumed chat
 SMALL_SOURCE = 1500  # a source with fewer messages of a class weighs less in proportion
 SPAM_SHARE = 0.2  # the prior that scores are calibrated for
 WEIGH_LESS = ["youtube", "janitr", "scamspot", MODEL_WRITTEN]  # not real SMS or chat
+DOUBTFUL = pl.col("key").is_in(DOUBTFUL_HAM.read_text().split()[1:]).fill_null(False)
+CODE = ((pl.col("kind") == "otp") | (pl.col("source") == "otp")).fill_null(False)
+# A user's ham may be all of one genre. Each has a limit of its own, as a multiple of the budget.
+GENRES = [
+    (pl.col("source").is_in(["smishx", "india-sms", "indonesian-sms", "thai-sms", "otp"]), 3.0),  # notices
+    (PRESUMED, 0.5),  # group chat
+    (pl.col("source").is_in(["mendeley", "uci-sms"]), 0.3),  # personal SMS
+]
 
 
 class HeldOut(NamedTuple):
@@ -48,4 +58,19 @@ def held_out() -> HeldOut:
     folds = range(FOLDS)
     parts = [fold_rows(fold) for fold in folds]
     lexical = [stages.lexical_tier(fold).read(pack(part["text"])) for fold, part in zip(folds, parts, strict=True)]
-    return HeldOut(balanced(pl.concat(parts)), joined(lexical), joined([semantic_reading(fold) for fold in folds]))
+    rows, readings = pl.concat(parts), (joined(lexical), joined([semantic_reading(fold) for fold in folds]))
+    clear = rows.select(~DOUBTFUL).to_series().to_numpy()
+    return HeldOut(balanced(rows.filter(clear)), *(type(each)(*np.array(each)[:, clear]) for each in readings))
+
+
+def policy_for(ham: pl.DataFrame, scores: Floats) -> Policy:
+    """Thresholds that keep this ham within the budget, the flags on each genre within its limit, and block no code."""
+    policy = ham_policy(scores, examples_of(ham), DEFAULT_BUDGET)
+    for genre, multiple in GENRES:
+        own = scores[ham.select(genre).to_series().to_numpy()]
+        measured = Policy.from_ham(own, np.ones(len(own)), DEFAULT_BUDGET).ham_scores
+        limit = Policy(DEFAULT_BUDGET, np.interp(RATES * multiple, RATES, measured).tolist())
+        policy = policy.at_least(limit, DEFAULT_BUDGET)
+    highest_code = scores[ham.select(CODE).to_series().to_numpy()].max()
+    blocking = np.less_equal(RATES.round(9), DEFAULT_BUDGET * BLOCKED_SHARE)
+    return policy.at_least(Policy(DEFAULT_BUDGET, (highest_code * blocking).tolist()), RATES[0])

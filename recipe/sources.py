@@ -17,6 +17,7 @@ from junco.readers import read_batches
 DATA = Path(__file__).parents[2] / "shared" / "data"
 CORPUS = Path(__file__).with_name("corpus")
 CORRECTIONS = Path(__file__).with_name("corrections.tsv")
+DOUBTFUL_HAM = Path(__file__).with_name("doubtful_ham.tsv")
 MODEL_WRITTEN = "model-written"
 FOLDS = 3
 ALWAYS_TRAINED, REGRESSION = -1, -2  # the `fold` of rows that no fold holds out, and of rows that no model trains on

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from junco import Detector, JuncoError
+from junco.detector.cascade import Blend
 from junco.detector.policy import Policy
 from junco.detector.semantic import WINDOW, windows
 from junco.text.packing import MAX_CHARACTERS, pack
@@ -109,6 +110,12 @@ def test_a_script_without_both_classes_is_never_blocked(fast_detector):
     eager = replace(fast_detector.model, policy=Policy(0.01, [0.0] * 101))
     assert Detector(eager).check(SCAM).action == "block"
     assert Detector(replace(eager, scripts={"Latin": [0, 1000]})).check(SCAM).action == "review"
+
+
+@pytest.mark.parametrize(("log_odds", "action"), [(4.0, "review"), (5.0, "block")])
+def test_a_promotion_is_blocked_only_when_nearly_certain(fast_detector, log_odds, action):
+    model = replace(fast_detector.model, blend=Blend(0, 0, log_odds), policy=Policy(0.01, [0.0] * 101))
+    assert [verdict.action for verdict in Detector(model).check_many([SCAM, PROMO])] == ["block", action]
 
 
 def test_allowing_promotions_still_flags_scams():

@@ -11,7 +11,7 @@ from junco.detector.judgement import Judgement, to_arrow, to_verdicts
 from junco.detector.lexical import Floats
 from junco.detector.model import Model
 from junco.detector.model_file import load_model, save_model
-from junco.detector.policy import actions_for
+from junco.detector.policy import LOWEST_PROMOTION_BLOCK, actions_for
 from junco.detector.reading import Reading, explain, read
 from junco.detector.spans import Spans
 from junco.detector.verdict import ALLOW, PROMO, REVIEW, SCAM, Verdict
@@ -40,6 +40,7 @@ class Detector:
         self.model = model
         self.allow_promotions = allow_promotions
         self._thresholds = np.array((model.escalation or model).policy.thresholds)
+        self._lowest_promotion_block = LOWEST_PROMOTION_BLOCK
         self._unlearnt_scripts = ~script_mask(model.learnt_scripts)
 
     @classmethod
@@ -95,6 +96,7 @@ class Detector:
             scam = self.model.lexical.scam_logits(suspects) if reading.scam is None else reading.scam[flagged]
             kinds[flagged] = np.where(scam < 0, PROMO, SCAM) if self.model.has_kinds else SCAM
             cannot_block = scripts_used(suspects) @ self._unlearnt_scripts
+            cannot_block |= (kinds[flagged] == PROMO) & (reading.scores[flagged] <= self._lowest_promotion_block)
             actions[flagged[cannot_block]] = REVIEW
             if self.allow_promotions:
                 actions[kinds == PROMO] = ALLOW

@@ -12,6 +12,7 @@ DEFAULT_BUDGET = 0.01
 BLOCKED_SHARE = 0.1  # of the budget
 # However much of the budget is left, a weak score is not worth a moderator's time, nor a doubtful one a deletion.
 LOWEST_REVIEW, LOWEST_BLOCK = 0.2, 0.9
+LOWEST_PROMOTION_BLOCK = 0.99  # honest notices often carry an offer
 RATES = np.geomspace(1e-5, 1, 101)
 
 

@@ -29,9 +29,8 @@ def read(model: Model, packed: Packed) -> Reading:
         escalated, scam, judged = np.zeros(len(log_odds), np.bool_), None, packed
     else:
         log_odds, escalated, scam = _cascade(model, model.escalation, packed)
-        parts = passages(packed, model.escalation.passage_weights)
-        rows = np.flatnonzero((parts.ends > parts.starts) & (log_odds < _PLAINLY_SPAM))
-        rows = rows[model.lexical.logits(parts.take(rows)) > model.escalation.band.low]
+        parts, rows = _doubtful_passages(model, model.escalation, packed)
+        rows = rows[log_odds[rows] < _PLAINLY_SPAM]
         judged = Packed(packed.data, packed.starts.copy(), packed.ends.copy(), {})
         if len(rows):
             own, own_escalated, own_scam = _cascade(model, model.escalation, parts.take(rows))
@@ -45,6 +44,22 @@ def read(model: Model, packed: Packed) -> Reading:
             judged.starts[rows], judged.ends[rows] = parts.starts[rows], parts.ends[rows]
     scores = probability(log_odds) * (packed.ends > packed.starts)  # an empty message is no spam
     return Reading(scores, escalated, scam, judged)
+
+
+def may_escalate(model: Model, packed: Packed) -> NDArray[np.bool_]:
+    """The messages that `read` may ask the semantic tier about, whole or by a passage."""
+    if model.escalation is None:
+        return np.zeros(len(packed.starts), np.bool_)
+    unsure = model.escalation.band.holds(model.lexical.read(packed))
+    unsure[_doubtful_passages(model, model.escalation, packed)[1]] = True
+    return unsure
+
+
+def _doubtful_passages(model: Model, escalation: Escalation, packed: Packed) -> tuple[Packed, NDArray[np.intp]]:
+    """Each message's passage, and the rows where there is one that is not surely ham."""
+    parts = passages(packed, escalation.passage_weights)
+    rows = np.flatnonzero(parts.ends > parts.starts)
+    return parts, rows[model.lexical.logits(parts.take(rows)) > escalation.band.low]
 
 
 def _cascade(model: Model, escalation: Escalation, packed: Packed) -> tuple[Floats, NDArray[np.bool_], Floats]:

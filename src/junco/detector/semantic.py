@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 WINDOW = 126  # tokens; a longer message is read in overlapping windows and judged by its worst one
 _STRIDE = 96
 _EXPLAIN_TOKENS = 320  # tokens that explaining one message may run through every layer
+_AT_ONCE = 512  # bounds the embeddings in memory
 _FEWEST_PARTS, _MOST_PARTS = 3, 10
 
 
@@ -51,26 +52,26 @@ class Encoder:
         return {part.name: getattr(self, part.name) for part in fields(self)}
 
     @cached_property
-    def tokenizer(self) -> Any:
-        from tokenizers import Tokenizer
-
-        return Tokenizer.from_buffer(self.vocabulary)
-
-    @cached_property
-    def _sessions(self) -> list[Any]:
+    def _loaded(self) -> list[Any]:
         from onnxruntime import InferenceSession, SessionOptions
+        from tokenizers import Tokenizer
 
         options = SessionOptions()
         options.intra_op_num_threads = 1  # messages are spread over the cores instead
         slower_fused = ["SkipLayerNormFusion"]
-        return [
+        sessions = [
             InferenceSession(graph, options, ["CPUExecutionProvider"], disabled_optimizers=slower_fused)
             for graph in (self.lower, self.upper)
         ]
+        return [*sessions, Tokenizer.from_buffer(self.vocabulary)]  # last, it fills the memory that loading them freed
+
+    @property
+    def tokenizer(self) -> Any:
+        return self._loaded[-1]
 
     def embed(self, ids: Sequence[int], suffices: Callable[[Embedding], bool]) -> tuple[Embedding, bool]:
         """The early embedding if it `suffices` and else the final one, and whether it is the early one."""
-        lower, upper = self._sessions
+        lower, upper, _ = self._loaded
         inputs = {"ids": np.array(ids, np.int64)}
         early, states = lower.run(None, inputs)
         return (early, True) if suffices(early) else (upper.run(None, inputs | {"states": states})[0], False)
@@ -111,8 +112,8 @@ class SemanticTier:
 
     def read(self, packed: Packed) -> SemanticReading:
         logits = np.empty((2, len(packed.starts)))
-        for start in range(0, len(packed.starts), 4096):  # bounds the embeddings held at once
-            part = slice(start, start + 4096)
+        for start in range(0, len(packed.starts), _AT_ONCE):
+            part = slice(start, start + _AT_ONCE)
             logits[:, part] = np.transpose([self._logits(each) for each in self.embeddings(packed.take(part))])
         return SemanticReading(*logits)
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from junco.detector.detector import Detector
 from junco.detector.model import Model
-from junco.detector.passages import passages
+from junco.detector.reading import may_escalate
 from junco.detector.verdict import ACTIONS, KINDS, TIERS
 from junco.moderation.messages import Outcome, Reason
 from junco.moderation.settings import Settings
@@ -27,17 +27,12 @@ class Judge(Detector):
             review, block = settings.review_above, max(block, settings.review_above)
         if settings.block_above is not None:
             review, block = min(review, settings.block_above), settings.block_above
+            self._lowest_promotion_block = block
         self._thresholds = np.array([review, block])
         self.lexical: Judge = self if self.fast else Judge(replace(model, escalation=None), name, settings)
 
     def may_escalate(self, packed: Packed) -> NDArray[np.bool_]:
-        """The messages that the semantic tier may be asked about, whole or by a passage."""
-        escalation, lexical = self.model.escalation, self.model.lexical
-        if escalation is None:
-            return np.zeros(len(packed.starts), np.bool_)
-        parts = passages(packed, escalation.passage_weights)
-        doubtful_part = (parts.ends > parts.starts) & (lexical.logits(parts) > escalation.band.low)
-        return escalation.band.holds(lexical.read(packed)) | doubtful_part
+        return may_escalate(self.model, packed)
 
     def outcomes(self, texts: Sequence[str], packed: Packed) -> list[Outcome]:
         (scores, actions, kinds, escalated), spans = self._explained(packed)

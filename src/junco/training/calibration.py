@@ -53,7 +53,7 @@ def choose_band(lexical: LexicalReading, held_out: Examples, blend: Blend, unsur
     even, near_certain = ((log_odds - blend.bias) / blend.lexical for log_odds in (0, 4))
     return Band(
         low=min(exceeded_by(unsure_share, lexical.logit), even),
-        high=max(exceeded_by(1e-4, lexical.logit), near_certain),
+        high=max(float(lexical.logit[ham].max()), near_certain),
         familiarity=-exceeded_by(UNFAMILIAR_SHARE, -lexical.familiarity),
     )
 
