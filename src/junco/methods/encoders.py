@@ -45,12 +45,15 @@ def revision(name: str) -> str:
 
 def load_encoder(name: str) -> Any:
     import torch
-    from transformers import AutoModel, logging
+    from transformers import AutoConfig, AutoModel, logging
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     with _loading(name):
-        return AutoModel.from_pretrained(name, dtype=torch.float32)
+        config = AutoConfig.from_pretrained(name)
+        if getattr(config, "hidden_act", None) == "gelu_new":  # ALBERT's; the same function in far less memory
+            config.hidden_act = "gelu_pytorch_tanh"
+        return AutoModel.from_pretrained(name, config=config, dtype=torch.float32)
 
 
 @cache
