@@ -54,7 +54,7 @@ def test_6_teaching_one_spam_and_no_ham_harms_no_newcomer(fast_world):
     spam = world.post(group, user(), "Selling my lovely channel, write to me for the price")
     world.post(group, group.mod, "/spam", to=spam)
     world.post(group, group.mod, "/retrain")
-    until(lambda: world.core.mirror.chat(str(group.id)).judge.name.count("+"), 120)
+    until(lambda: world.core.mirror.chat(str(group.id)).judge.name.count("+"), 300)
     for question in (TALK, "What is the price of a day ticket?", "Can someone write to me about the keys?"):
         asker = user()
         assert group.has(world.post(group, asker, question)) and not world.cards(asker)

@@ -48,12 +48,13 @@ def test_a_raid_is_deleted_in_bulk_ahead_of_merged_cards(world):
 
 
 def test_every_case_of_a_merged_card_can_be_reached_and_decided_with_its_like(world, group):
-    world.telegram.failures["sendMessage"].append(("wait", 100))
-    world.desk.post(world.operator, "hello")
-    until(lambda: not world.telegram.failures["sendMessage"])
+    world.telegram.failures["sendMessage"].extend([("wait", 5)] * 1000)
+    world.desk.post(world.operator, "hello")  # the cases pile up behind its answer
     group.api.configure(block_above=1)
     twins = [group.post(user(), OTHER_SCAM) for _ in range(3)]
     others = [group.post(user("🎁" * 64), f"{SCAM}_{number} {'🎁' * 1900}") for number in range(6)]
+    until(lambda: not world.telegram.pending)
+    world.telegram.failures.clear()
     world.settle()
     [card] = world.cards(twins[0]["from"])
     assert "9 to review" in card["text"] and "3 messages" in card["text"]

@@ -17,7 +17,8 @@ TALK = "Does anyone know when the garden opens on Sunday? I would like to bring 
 def until(condition, seconds=30):
     start = time.monotonic()
     while not (result := condition()):
-        assert (waited := time.monotonic() - start) < seconds, "timed out"
+        waited = time.monotonic() - start
+        assert waited < seconds, "timed out"
         time.sleep(min(0.005 + waited / 10, 0.5))
     return result
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _DEFAULTS = "Defaults, for the chats that have not changed them"
 _RESTARTED = "JUNCO_RESTARTED"
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # from malloc.h
 
 DEFAULT_DATABASE = "sqlite:///junco.db"
 DatabaseUrl = Annotated[str, typer.Option(metavar="URL", envvar="JUNCO_DB", help="sqlite:///PATH or postgresql://...")]
@@ -65,6 +66,8 @@ def serve(
 
         if telegram := Options.of(os.environ):
             from junco.telegram.bot import Bot
+
+            _give_memory_back()
         elif pair:
             raise JuncoError("--pair needs JUNCO_TELEGRAM_TOKEN")
 
@@ -100,6 +103,15 @@ def server_extra() -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise JuncoError(f'this needs {error.name}: in a clone, run pip install ".[server]"') from error
+
+
+def _give_memory_back() -> None:
+    """glibc keeps what each thread has freed. A bot can spare the speed that this buys, and its server is small."""
+    import ctypes
+
+    if sys.platform == "linux" and (tune := getattr(ctypes.CDLL(None), "mallopt", None)):
+        tune(_M_ARENA_MAX, 1)
+        tune(_M_MMAP_THRESHOLD, 1 << 17)
 
 
 @contextmanager
