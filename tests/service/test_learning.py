@@ -19,8 +19,9 @@ from junco.moderation.schema import versions
 from junco.moderation.settings import DAY, Settings
 from junco.moderation.uploads import read_upload
 from junco.text.packing import pack
-from junco.training.adapting import RememberingEncoder, adapt, with_encoder
+from junco.training.adapting import adapt
 from junco.training.examples import Examples
+from junco.training.remembering import RememberingEncoder, with_encoder
 from junco.training.replay import load_replay
 from tests.messages import HAM, PROMO, SCAM
 from tests.servers import Client, in_thread, until

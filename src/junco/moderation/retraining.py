@@ -17,11 +17,12 @@ from junco.moderation.judging import Judge
 from junco.moderation.lending import BorrowedEncoder
 from junco.moderation.lesson import Lesson, Result
 from junco.moderation.masking import with_stand_in_codes
-from junco.moderation.regression import RegressionSet, scaled
+from junco.moderation.regression import RegressionSet
 from junco.text.duplicates import near_duplicate_groups
 from junco.text.packing import pack
-from junco.training.adapting import RememberingEncoder, adapt, with_encoder
+from junco.training.adapting import adapt
 from junco.training.examples import Examples
+from junco.training.remembering import RememberingEncoder, with_encoder
 
 _HELD_OUT_PARTS = 5
 
@@ -30,7 +31,7 @@ def retrain(base: Model, lesson: Lesson) -> Result:
     current, foundation, notes = apply_delta(base, lesson.current), apply_delta(base, lesson.foundation), []
     if lesson.uploaded:
         texts, labels, kinds = zip(*lesson.uploaded, strict=True)
-        foundation = _adapted(foundation, Examples.of(texts, labels, kinds))
+        foundation = adapt(foundation, Examples.of(texts, labels, kinds), in_full=True)
         notes.append(f"{len(texts):,} uploaded messages")
     decisions = Examples.of(
         [with_stand_in_codes(text) for text, _, _ in lesson.decisions],
@@ -40,7 +41,7 @@ def retrain(base: Model, lesson: Lesson) -> Result:
     regression = RegressionSet(base, with_promotions=not _allows_promotions(base, lesson))
 
     def learnt(examples: Examples) -> tuple[Model, float]:
-        return regression.toned_down(_adapted(foundation, examples) if len(examples) else foundation)
+        return regression.toned_down(adapt(foundation, examples, in_full=True) if len(examples) else foundation)
 
     def no_worse(model: Model, examples: Examples, name: str) -> bool:
         before, after = (_errors(Judge(each, "", lesson.settings), examples) for each in (current, model))
@@ -63,13 +64,6 @@ def retrain(base: Model, lesson: Lesson) -> Result:
         return Result("rejected", "; ".join([*notes, "nothing changed"]))
     own = take_delta(base, foundation) if lesson.uploaded else lesson.foundation
     return Result("promoted", "; ".join(notes), own, take_delta(base, candidate))
-
-
-def _adapted(model: Model, examples: Examples) -> Model:
-    """With the lexical change in full. `adapt` cuts back all of it at once, and `toned_down` keeps more."""
-    adapted = adapt(model, examples)
-    undoing = 1 / (adapted.card["adaptations"][-1]["strength"] or 1)
-    return scaled(model, adapted, undoing, undoing)
 
 
 def _errors(detector: Detector, examples: Examples) -> int:

@@ -1,6 +1,5 @@
 """Adapt a model to a user's messages: a small regularised change to the lexical weights and the semantic head."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,13 +12,13 @@ from junco.detector.lexical import UNIT, Floats, quantise
 from junco.detector.model import Escalation, Model
 from junco.detector.passages import passages
 from junco.detector.policy import check_budget
-from junco.detector.semantic import Embedding
 from junco.text.features import BUCKETS
 from junco.text.packing import Packed, pack
 from junco.training.examples import Examples
 from junco.training.lexical import feature_matrix, fit_scaled
 from junco.training.logistic import fit_logistic
 from junco.training.record import class_counts, script_counts, seen_hashes
+from junco.training.remembering import RememberingEncoder, with_encoder
 from junco.training.replay import load_replay
 
 _LEXICAL_PENALTY = 0.03
@@ -33,7 +32,7 @@ _HEAD_REPLAY = 1000  # enough for its few weights, and embedding is the slow par
 # What the regression set may lose before the change is scaled down: shares of its spam missed, and of its ham flagged.
 # On held-out folds, real spam lost about twice what this set did.
 MOST_NEW_MISSES, MOST_NEW_ALARMS = 0.01, 0.02
-_STRENGTHS = (1, 0.7, 0.5, 0.3, 0.1, 0)
+_STRENGTHS = (1, 0.7, 0.5, 0.3, 0.1)
 
 
 class _Lesson(NamedTuple):
@@ -70,38 +69,14 @@ class _Lesson(NamedTuple):
         }
 
 
-class RememberingEncoder:
-    """Runs each message through an encoder's layers once. Adapting changes only what is made of their output."""
-
-    def __init__(self, encoder: Any) -> None:
-        self.tokenizer, self._encoder = encoder.tokenizer, encoder
-        self._early: dict[bytes, Embedding] = {}
-        self._final: dict[bytes, Embedding] = {}
-
-    def embed(self, ids: Sequence[int], suffices: Callable[[Embedding], bool]) -> tuple[Embedding, bool]:
-        key = np.array(ids, np.int32).tobytes()
-        if key in self._early and suffices(self._early[key]):
-            return self._early[key], True
-        if key not in self._final:
-            embedding, is_early = self._encoder.embed(ids, lambda early: suffices(self._early.setdefault(key, early)))
-            if is_early:
-                return embedding, True
-            self._final[key] = embedding
-        return self._final[key], False
-
-
-def with_encoder(model: Model, encoder: Any) -> Model:
-    escalation = model.escalation
-    return replace(model, escalation=escalation and replace(escalation, tier=replace(escalation.tier, encoder=encoder)))
-
-
-def adapt(base: Model, examples: Examples) -> Model:
-    """Calibration and thresholds are kept."""
+def adapt(base: Model, examples: Examples, *, in_full: bool = False) -> Model:
+    """Calibration and thresholds are kept. Unless `in_full`, a change that harms the regression set is scaled down."""
     encoder = base.escalation and base.escalation.tier.encoder
-    return with_encoder(_adapt(with_encoder(base, encoder and RememberingEncoder(encoder)), examples), encoder)
+    remembering = with_encoder(base, encoder and RememberingEncoder(encoder))
+    return with_encoder(_adapt(remembering, examples, in_full), encoder)
 
 
-def _adapt(base: Model, examples: Examples) -> Model:
+def _adapt(base: Model, examples: Examples, in_full: bool) -> Model:
     replay, regression = load_replay()
     if not base.has_kinds:
         examples = replace(examples, scam=np.full(len(examples), np.nan))
@@ -114,20 +89,25 @@ def _adapt(base: Model, examples: Examples) -> Model:
         hardest = taught[np.argsort(np.where(taught.labels, logits, -logits))[:_MOST_EMBEDDED]]
         head_change = _head_change(changed, base.escalation, _Lesson.of(hardest, replay[np.arange(_HEAD_REPLAY)]))
 
+    strength = 1 if in_full else _harmless_strength(base, change, head_change, regression)
+    adaptations = [*base.card.get("adaptations", []), class_counts(examples) | {"strength": strength}]
+    return replace(
+        _changed(base, strength * change, strength * head_change),
+        scripts=script_counts(examples, base.scripts),
+        seen=np.union1d(base.seen, seen_hashes(examples.texts)),
+        card=base.card | {"adaptations": adaptations},
+    )
+
+
+def _harmless_strength(base: Model, change: Floats, head_change: Floats, regression: Examples) -> float:
     packed, spam = _pack(regression.texts), regression.labels
     before = Detector(base).decide(packed).actions > 0
     for strength in _STRENGTHS:
         model = _changed(base, strength * change, strength * head_change)
         gained = 1 * (Detector(model).decide(packed).actions > 0) - before
         if -gained[spam].mean() <= MOST_NEW_MISSES and gained[~spam].mean() <= MOST_NEW_ALARMS:
-            break
-    adaptations = [*base.card.get("adaptations", []), class_counts(examples) | {"strength": strength}]
-    return replace(
-        model,
-        scripts=script_counts(examples, base.scripts),
-        seen=np.union1d(base.seen, seen_hashes(examples.texts)),
-        card=base.card | {"adaptations": adaptations},
-    )
+            return strength
+    return 0
 
 
 def with_budget(model: Model, budget: float | None) -> Model:
