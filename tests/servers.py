@@ -23,6 +23,11 @@ TOKEN = "a-token-for-the-tests"
 JUNCO = [sys.executable, "-c", "from junco.cli import main; main()"]
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 def until(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -110,8 +115,7 @@ class PostgreSQL:
         self.folder = tempfile.mkdtemp()
         if self._user:
             shutil.chown(self.folder, self._user)
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self._port = free.getsockname()[1]
+        self._port = free_port()
         self.url = f"postgresql://junco@127.0.0.1:{self._port}/postgres"
         self._control("init", "-o", "-U junco -A trust -E UTF8 --locale=C --no-sync")
 

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,9 +34,28 @@ def check_destination(path: Path) -> None:
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` on success and is removed otherwise."""
     check_destination(path)
-    scratch = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
+    scratch = _scratch_beside(path)
     try:
         yield scratch
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole_folder(path: Path) -> Iterator[Path]:
+    """Yield a scratch folder that becomes `path` on success and is removed otherwise. No file is ever replaced."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise JuncoError(f"cannot write {path}: it must be a new or an empty folder")
+    scratch = _scratch_beside(path)
+    check_destination(scratch)
+    scratch.mkdir()
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _scratch_beside(path: Path) -> Path:
+    return path.with_name(f".{secrets.token_hex(4)}.{path.name}")

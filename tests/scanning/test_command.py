@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from junco import Detector
+from junco import Detector, JuncoError
+from junco.readers import open_sources
 
 SPAM = "URGENT! You have won a £1000 prize. Call 09098790123 now to claim"
 HAM = "See you at lunch tomorrow"
@@ -43,3 +44,15 @@ def test_a_missing_file_gets_one_line(tmp_path):
     assert result.returncode != 0
     assert "missing.csv: No such file" in line
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("given", "read"), [("in", ["a.txt", "c.txt"]), ("in/**/c.*", ["c.txt"]), ("i?", ["a.txt", "c.txt"])]
+)
+def test_a_folder_or_a_pattern_stands_for_its_files(tmp_path, given, read):
+    (tmp_path / "in" / "b").mkdir(parents=True)
+    for name in ("a.txt", "b/c.txt", ".hidden", "_SUCCESS"):
+        (tmp_path / "in" / name).write_text(HAM)
+    assert [source.path.name for source in open_sources([tmp_path / given], expand=True)] == read
+    with pytest.raises(JuncoError, match="no file matches"):
+        open_sources([tmp_path / given / "*.csv"], expand=True)

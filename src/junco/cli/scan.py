@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +12,7 @@ import typer
 
 from junco.cli.file_options import taking_file_options
 from junco.cli.options import AllowPromotions, Fast, Model
+from junco.errors import JuncoError
 from junco.output import printable
 
 if TYPE_CHECKING:
@@ -26,7 +28,7 @@ def scan(
         list[Path],
         typer.Argument(
             metavar="FILE...",
-            help="Tables, lines of text, Telegram exports or folders of exports.",
+            help="Tables, lines of text, Telegram exports, folders, or patterns in quotes.",
         ),
     ],
     output: Annotated[
@@ -36,6 +38,12 @@ def scan(
     report: Annotated[
         Path | None,
         typer.Option("--report", metavar="PAGE.html", help="Write a page of flagged messages, senders and campaigns."),
+    ] = None,
+    ray: Annotated[
+        str | None,
+        typer.Option(
+            "--ray", metavar="ADDRESS", help="Run on this Ray cluster. OUT is then a folder of Parquet parts."
+        ),
     ] = None,
     model: Model = None,
     fast: Fast = False,
@@ -49,8 +57,17 @@ def scan(
 
     detector = Detector.load(model, fast=fast, allow_promotions=allow_promotions)
     started = time.perf_counter()
-    with _progress_bar() as on_progress:
-        summary = scan_files(files, detector, output, reading, on_progress, report)
+    if ray:
+        if report or not output or output.suffix.lower() in (".csv", ".jsonl"):
+            raise JuncoError("--ray writes a folder of Parquet parts and no report: name the folder with -o")
+        if not find_spec("ray"):
+            raise JuncoError("--ray needs junco's `ray` extra, here and on every node")
+        from junco.scanning.cluster import scan_on_ray
+
+        summary = scan_on_ray(files, detector, output, ray, reading)
+    else:
+        with _progress_bar() as on_progress:
+            summary = scan_files(files, detector, output, reading, on_progress, report)
     seconds = time.perf_counter() - started
 
     for note in summary.notes:

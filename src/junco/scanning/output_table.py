@@ -3,22 +3,24 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from junco.output import printable
 from junco.scanning.cells import column_as_text
 
-_FILE = "file"
+FILE, ROW = "file", "row"
 
 
 class OutputTable:
-    def __init__(self, inputs: Sequence[pa.Schema], verdict: pa.Schema) -> None:
-        self._names_file = len(inputs) > 1
+    def __init__(self, inputs: Sequence[pa.Schema], verdict: pa.Schema, *, numbered: bool = False) -> None:
+        self._names_file, self._numbered = len(inputs) > 1, numbered
         self._types: dict[str, pa.DataType] = {}
         for schema in inputs:
             for field in schema:
                 self._types[field.name] = _common_type(self._types.get(field.name, field.type), field.type)
-        leading = [pa.field(_FILE, pa.large_string())] if self._names_file else []
+        leading = [pa.field(FILE, pa.large_string())] if self._names_file else []
+        leading += [pa.field(ROW, pa.int64())] if numbered else []
         added = {field.name for field in (*leading, *verdict)}
         taken = added | {name.casefold() for name in self._types}
         own = []
@@ -29,16 +31,21 @@ class OutputTable:
                     name = f"input_{name}"
                 taken.add(name.casefold())
             own.append(pa.field(name, column_type))
-        self.schema = pa.schema([*leading, *own, *verdict])
+        self._inputs, self.schema = pa.schema([*leading, *own]), pa.schema([*leading, *own, *verdict])
 
     def rows(self, path: Path, columns: pa.RecordBatch, verdicts: pa.RecordBatch) -> pa.RecordBatch:
+        return pa.record_batch([*self.inputs(path, columns).columns, *verdicts.columns], schema=self.schema)
+
+    def inputs(self, path: Path, columns: pa.RecordBatch, before: int = 0) -> pa.RecordBatch:
+        """The columns ahead of the verdict's, for the rows that follow the first `before` of a file."""
         count = columns.num_rows
         leading = [pa.repeat(pa.scalar(printable(str(path)), pa.large_string()), count)] if self._names_file else []
+        leading += [pa.array(np.arange(count) + before + 1)] if self._numbered else []
         own = [
             _convert(columns[name], column_type) if name in columns.schema.names else pa.nulls(count, column_type)
             for name, column_type in self._types.items()
         ]
-        return pa.record_batch([*leading, *own, *verdicts.columns], schema=self.schema)
+        return pa.record_batch([*leading, *own], schema=self._inputs)
 
 
 def _common_type(first: pa.DataType, second: pa.DataType) -> pa.DataType:

@@ -18,7 +18,7 @@ from junco.scanning.summary import Summary
 from junco.scanning.writers import open_writer
 
 # Either is a tenth of a second's work at most, which keeps progress moving and an interrupt prompt.
-_LEXICAL_SLICE_ROWS = 32_768
+LEXICAL_SLICE_ROWS = 32_768
 _SEMANTIC_SLICE_ROWS = 512
 
 Item = TypeVar("Item")
@@ -55,7 +55,7 @@ def scan_files(
     `on_progress` receives the share of the input that is done and the number of messages so far.
     With `report`, a page about the findings is written there.
     """
-    sources = open_sources(paths, options)
+    sources = open_sources(paths, options, expand=True)
     refuse_to_replace(sources, output, report)
     page = None
     if report:
@@ -65,7 +65,7 @@ def scan_files(
     table = OutputTable([source.schema for source in sources], detector.judge([""]).schema)
     summary = Summary()
     workers = pl.thread_pool_size()  # Unlike os.cpu_count(), this respects a container's limit.
-    slices = _slices(sources, workers, _LEXICAL_SLICE_ROWS if detector.fast else _SEMANTIC_SLICE_ROWS)
+    slices = _slices(sources, workers, LEXICAL_SLICE_ROWS if detector.fast else _SEMANTIC_SLICE_ROWS)
 
     with open_writer(output, table.schema) as writer:
 

@@ -22,6 +22,10 @@ _PAGE = re.compile(r"messages(\d*)\.html(\.gz)?", re.IGNORECASE)
 _WEB_PAGE = re.compile(r"\s*<(!doctype html|html)", re.IGNORECASE)
 
 
+class NoExport(ReadError):
+    """A folder that holds other files, or none."""
+
+
 class _Export(NamedTuple):
     files: Sequence[TextFile]
     read: Callable[[list[str]], Entries]
@@ -70,7 +74,7 @@ def open_folder(path: Path, options: ReadOptions, merger: Merger) -> Source:
         folders[:] = sorted(name for name in folders if not (is_export and name == "files"))
     if not of_json and not of_html:
         cause = notes[0] if notes else "name other files one by one"
-        raise ReadError(f"this folder holds no Telegram export (result.json or messages.html); {cause}")
+        raise NoExport(f"this folder holds no Telegram export (result.json or messages.html); {cause}")
     return _source(path, of_json + of_html, merger, notes)
 
 
