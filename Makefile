@@ -12,7 +12,7 @@ run: .venv/.base
 		"Нужны люди на yдaлённый зapaбoтoк, от 500 в день. Пиши + в лс"
 
 test: .venv/.dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -33,6 +33,8 @@ benchmarks: .venv/.recipe
 	$(BIN)/python -m benchmarks.grid
 	$(BIN)/python -m benchmarks.chats
 	$(BIN)/python -m benchmarks.service
+	$(BIN)/python -m benchmarks.bot
+	$(BIN)/python -m benchmarks.doors
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -4,7 +4,6 @@ python -m benchmarks.scan [--rows N] [--messages FILE]
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 import timeit
@@ -15,20 +14,13 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from benchmarks.peers import one_line, train_fasttext
+from benchmarks.timing import cost_of
 from junco.readers import Labelled, read_labelled
 
 UCI_SMS = Path(__file__).parents[2] / "shared" / "data" / "train" / "uci-sms.jsonl.gz"
 PEER_ROWS = 200_000
 LEAST_SPEED_UP = 3
 MOST_MEGABYTES = 1000
-
-# A child's peak memory starts from its parent's, so a bare interpreter starts the scan and reports on it.
-MEASURE = """
-import resource, subprocess, sys, time
-started = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
 
 @dataclass(frozen=True)
@@ -57,12 +49,10 @@ def time_scan(texts: list[str], rows: int, repeats: int, model: Path | None) -> 
         write_csv(source, texts, rows)
         scan = [Path(sys.executable).with_name("junco"), "scan", "--fast", source, "-o", output]
         scan += ["--model", model] if model else []
-        reports = [subprocess.check_output([sys.executable, "-c", MEASURE, *scan]).split() for _ in range(repeats)]
+        costs = [cost_of(scan) for _ in range(repeats)]
         if (written := pq.read_metadata(output).num_rows) != rows:
             sys.exit(f"scan wrote {written:,} of {rows:,} rows")
-    memory_unit = 1 if sys.platform == "darwin" else 1024
-    megabytes = max(int(memory) for _, memory in reports) * memory_unit / 1e6
-    return Run(rows, min(float(seconds) for seconds, _ in reports), megabytes)
+    return Run(rows, min(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
 
 
 def fasttext_rate(messages: Labelled, repeats: int) -> float:

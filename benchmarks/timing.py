@@ -1,8 +1,30 @@
 """Timing shared by the benchmarks."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
+
+# A child's peak memory starts from its parent's, so a bare interpreter starts the command and reports on it.
+_MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def cost_of(command: list[Any], folder: Path | None = None) -> Cost:
+    """The wall time, and the peak memory of the command's largest process."""
+    seconds, memory = subprocess.check_output([sys.executable, "-c", _MEASURE, *command], cwd=folder).split()
+    return Cost(float(seconds), int(memory) * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
 
 def fresh(texts: list[str]) -> list[str]:
