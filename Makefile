@@ -12,7 +12,7 @@ run: .venv/.base
 		"Нужны люди на yдaлённый зapaбoтoк, от 500 в день. Пиши + в лс"
 
 test: .venv/.dev
-	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -142,7 +142,7 @@ def test_a_bad_upload_is_refused_at_once_and_not_kept(api, tmp_path, monkeypatch
 
 
 def test_a_model_that_is_worse_on_held_out_decisions_is_not_promoted(fast_detector, monkeypatch):
-    def harmful(model, examples):
+    def harmful(model, examples, in_full):
         """Right about what it is taught, but taught that the rest of its kind is spam."""
         rest = [text for text in talk if text not in examples.texts]
         return adapt(model, Examples.of(rest, [1] * len(rest)) if rest else examples)
@@ -156,10 +156,10 @@ def test_a_model_that_is_worse_on_held_out_decisions_is_not_promoted(fast_detect
 
 @pytest.mark.parametrize("shift", [-1, 1])
 def test_a_model_that_stays_worse_on_the_regression_set_is_not_promoted(fast_detector, monkeypatch, shift):
-    def harmful(model, examples):
+    def harmful(model, examples, in_full):
         return replace(model, lexical=replace(model.lexical, bias=model.lexical.bias + shift))
 
-    monkeypatch.setattr(retraining, "_adapted", harmful)
+    monkeypatch.setattr(retraining, "adapt", harmful)
     result = retrained(fast_detector.model, [HAM])
     assert (result.status, result.delta) == ("rejected", None) and "nothing changed" not in result.note
 
