@@ -1,9 +1,14 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
 
 from junco import Detector
 from tests.messages import labelled
+
+# The same commit gives the same result; looking for new faults is the fuzzer's job.
+settings.register_profile("repeatable", derandomize=True)
+settings.load_profile("repeatable")
 
 
 @pytest.fixture(scope="session")

@@ -153,4 +153,5 @@ def test_any_text_survives_any_block_size(tmp_path_factory, texts, block_bytes, 
     path.write_bytes(table([["id", "text"], *rows], delimiter=separator).encode())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(streams, "BLOCK_BYTES", block_bytes)
-        assert texts_of(path) == texts
+        # Tab-separated text with as many tabs on every line is also a sound file whose quotes enclose nothing.
+        assert texts_of(path, quotes=separator == "\t" or None) == texts
