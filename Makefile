@@ -35,6 +35,7 @@ benchmarks: .venv/.recipe
 	$(BIN)/python -m benchmarks.service
 	$(BIN)/python -m benchmarks.bot
 	$(BIN)/python -m benchmarks.doors
+	$(BIN)/python -m benchmarks.cluster
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

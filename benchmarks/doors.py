@@ -79,6 +79,7 @@ def doors() -> Iterator[tuple[str, str, int, Door]]:
     for stream, count in (("chats", 500), ("spam", 20), ("long", 20)):
         yield "Python `check_many`", stream, count, python("check_many", False)
         yield "`scan`", stream, count, command("scan IN -o out.csv")
+    yield "`scan`, the summary alone", "spam", 20, command("scan IN")
     for form in FORMS:
         yield f"`scan --fast` from {form}", "chats", 10_000, command("scan --fast IN -o out.parquet", form)
     for form in ("csv", "jsonl"):

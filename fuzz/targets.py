@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from random import Random
 
 from junco import Detector
 from junco.detector.passages import passages
@@ -26,9 +27,12 @@ _detector = cache(lambda: Detector.load(fast=True))
 
 def text(data: bytes, _: Path) -> None:
     """Every Numba routine that reads a message, and the service's patterns."""
-    # Random bytes seldom spell what the folding rules look for, so they also pick from pieces that do.
-    texts = [data.decode(errors="replace"), "".join(PIECES[byte % len(PIECES)] for byte in data)]
-    texts.append(texts[0][:16] * data[0] if data else "")
+    # Coverage cannot guide the search inside Numba, so the bytes also seed texts of the pieces that folding looks for.
+    chance = Random(data)
+    texts = [data.decode(errors="replace")]
+    for length in (chance.randrange(12), chance.randrange(100), int(2 ** chance.uniform(0, 11))):
+        pieces = [*chance.sample(PIECES, chance.randint(1, 20)), chr(chance.randrange(0x20000))]
+        texts.append("".join(chance.choices(pieces, k=length)))
     for each, verdict in zip(texts, _detector().check_many(texts), strict=True):
         assert 0 <= verdict.score <= 1
         assert all(reason.text == each[reason.start : reason.end] != "" for reason in verdict.reasons)

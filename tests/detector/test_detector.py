@@ -51,6 +51,12 @@ def test_reasons_are_disjoint_spans_of_the_original_strongest_first(any_detector
     assert len(covered) == len(set(covered))
 
 
+def test_leaving_out_the_reasons_changes_nothing_else(any_detector):
+    texts = [SCAM, HAM, None, PROMO]
+    expected = [row | {"reasons": []} for row in any_detector.judge(texts).to_pylist()]
+    assert any_detector.judge(texts, reasons=False).to_pylist() == expected
+
+
 def test_reasons_point_into_disguised_text(fast_detector):
     text = "😀 Oh ﬁne… ᴄʟᴀɪᴍ your fr\u200bee b\u2062onus"
     assert any("fr\u200bee" in each.text or "ᴄʟᴀɪᴍ" in each.text for each in fast_detector.check(text).reasons)

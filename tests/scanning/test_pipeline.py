@@ -28,7 +28,7 @@ class BlocksWin:
 
     fast = False
 
-    def judge(self, texts):
+    def judge(self, texts, reasons=True):
         return pa.RecordBatch.from_pylist([self.verdict(text) for text in pa.array(texts).to_pylist()], VERDICT)
 
     def verdict(self, text):

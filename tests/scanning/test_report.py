@@ -19,7 +19,7 @@ class Judge:
 
     fast = True
 
-    def judge(self, texts):
+    def judge(self, texts, reasons=True):
         texts = pl.Series(texts).to_list()
         reason = {"text": "WIN", "start": 0, "end": 3, "weight": 4.0}
         spam = {"score": 0.95, "action": "block", "kind": "scam", "reasons": [reason], "error": None}

@@ -13,7 +13,7 @@ from junco.detector.model import Model
 from junco.detector.model_file import load_model, save_model
 from junco.detector.policy import LOWEST_PROMOTION_BLOCK, actions_for
 from junco.detector.reading import Reading, explain, read
-from junco.detector.spans import Spans
+from junco.detector.spans import Spans, make_spans
 from junco.detector.verdict import ALLOW, PROMO, REVIEW, SCAM, Verdict
 from junco.errors import JuncoError
 from junco.text.packing import Packed, Texts, pack, pack_marking_refused
@@ -73,10 +73,13 @@ class Detector:
         """The probability of spam for each message of a list or an Arrow, Polars or pandas column."""
         return read(self.model, pack(texts, lean=not self.fast)).scores
 
-    def judge(self, texts: Texts) -> "pa.RecordBatch":
+    def judge(self, texts: Texts, *, reasons: bool = True) -> "pa.RecordBatch":
         """Verdicts as Arrow columns. A missing or overlong message does not raise here, but gets an `error`."""
         packed = pack_marking_refused(texts)
-        return to_arrow(*self._explained(packed), packed)
+        if reasons:
+            return to_arrow(*self._explained(packed), packed)
+        judgement = self.decide(packed)
+        return to_arrow(judgement, make_spans(int(np.count_nonzero(judgement.actions))), packed)
 
     def decide(self, packed: Packed) -> Judgement:
         """All of the verdicts but their reasons."""

@@ -25,7 +25,7 @@ from junco.scanning.summary import Example, Summary
 
 # Either is some seconds' work, which is all that a lost worker costs.
 _LEXICAL_BLOCK_BYTES, _SEMANTIC_BLOCK_BYTES = 32 << 20, 1 << 20
-_ROWS_A_PART = 1_000_000
+_PART_BYTES = 64 << 20  # a writer gathers a whole part in Ray's memory
 _JUDGING_CORES, _OTHER_CORES = 0.8, 0.1  # so that a reader and a writer fit beside a judge on every core
 _TEXT = "score"  # carries the text to the judges; an input's own column of this name is renamed
 
@@ -50,7 +50,7 @@ def scan_on_ray(
             compute=ActorPoolStrategy(),
             num_cpus=_JUDGING_CORES,
         )
-        judged.write_parquet(str(scratch), min_rows_per_file=_ROWS_A_PART, ray_remote_args={"num_cpus": _OTHER_CORES})
+        judged.write_parquet(str(scratch), min_bytes_per_file=_PART_BYTES, ray_remote_args={"num_cpus": _OTHER_CORES})
         return _summary(scratch, [*receipts], sources[0].path)
 
 

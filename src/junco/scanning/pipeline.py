@@ -31,7 +31,7 @@ class Judge(Protocol):
     @property
     def fast(self) -> bool: ...
 
-    def judge(self, texts: Any, /) -> pa.RecordBatch: ...
+    def judge(self, texts: Any, /, *, reasons: bool = True) -> pa.RecordBatch: ...
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def scan_files(
     with open_writer(output, table.schema) as writer:
 
         def judge(part: _Slice) -> tuple[_Slice, pa.RecordBatch, Any, Any]:
-            verdicts = detector.judge(part.text)
+            verdicts = detector.judge(part.text, reasons=bool(writer or page))  # the summary shows none
             encoded = writer and writer.encode(table.rows(part.path, part.columns, verdicts))
             return part, verdicts, encoded, page and page.digest(part.path, part.columns, verdicts)
 
