@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 
 from tests.cluster import family, two_nodes
 from tests.messages import HAM, PROMO, SCAM, labelled
-from tests.servers import JUNCO
+from tests.servers import JUNCO, free_port
 
 
 @pytest.fixture(scope="module")
@@ -77,3 +77,11 @@ def test_a_file_that_breaks_on_a_worker_is_named_and_nothing_is_left(cluster, tm
     _, notes = process.communicate(timeout=200)
     assert process.returncode == 1 and "cut.jsonl" in notes.splitlines()[-1] and "Traceback" not in notes
     assert [path.name for path in tmp_path.iterdir()] == ["cut.jsonl"]
+
+
+def test_an_address_where_nothing_listens_is_refused(tmp_path):
+    (tmp_path / "in.txt").write_text(HAM)
+    command = [*JUNCO, "scan", "--fast", "--ray", f"127.0.0.1:{free_port()}", "in.txt", "-o", "parts"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    assert run.returncode == 1 and "Connection refused" in run.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["in.txt"]

@@ -3,12 +3,14 @@
 import json
 import logging
 import os
+import socket
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import polars as pl
 import pyarrow as pa
@@ -58,6 +60,8 @@ def scan_on_ray(
 def _connected(address: str) -> Iterator[None]:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
+        if (place := urlsplit(address if "//" in address else f"//{address}")).port:  # Ray would try for many minutes
+            socket.create_connection((place.hostname, place.port), timeout=10).close()
         connection = ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError) as error:
         raise JuncoError(f"cannot reach Ray at {address}: {error}") from error
