@@ -97,7 +97,7 @@ def _read(
 
 class _Readers(Datasource):
     def __init__(self, readers: Sequence[Callable[[], Iterator[pa.Table]]]) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._readers = readers
 
     def estimate_inmemory_data_size(self) -> None:
