@@ -15,11 +15,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from benchmarks.service import DATA, read
+from tests.servers import until
 from tests.telegram.raid import Raid
 from tests.telegram.stand_in import Chat, Telegram
-from tests.telegram.world import World, bot_process, until
+from tests.telegram.world import World, bot_process
 
 MESSAGES, SECONDS, GROUPS, ADAPTED_GROUPS = 1000, 10, 10, 3
 EXPORT, LARGEST_EXPORT = 500, 10_000  # messages
@@ -73,17 +75,6 @@ def raid(world: World, groups: list[Chat]) -> list[str]:
     return [what for what, happened in failures.items() if happened] + telegram.faults
 
 
-def descendants() -> list[int]:
-    parents = {}
-    for status in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            parents[int(status.parent.name)] = int(status.read_text().rpartition(")")[2].split()[1])
-    found = [os.getpid()]
-    for pid in found:
-        found += [child for child, parent in parents.items() if parent == pid]
-    return found[1:]
-
-
 @contextmanager
 def memory_peaks() -> Iterator[dict[str, float]]:
     """Resident MB of all descendants: the sum, and the sum with their shared libraries counted once."""
@@ -92,7 +83,8 @@ def memory_peaks() -> Iterator[dict[str, float]]:
     def watch() -> None:
         while not done.wait(0.2):
             with suppress(OSError):
-                statuses = "".join(Path(f"/proc/{pid}/status").read_text() for pid in descendants())
+                children = psutil.Process().children(recursive=True)
+                statuses = "".join(Path(f"/proc/{child.pid}/status").read_text() for child in children)
                 own, files = (
                     [int(size) * 1024 / 1e6 for size in re.findall(rf"Rss{kind}:\s*(\d+)", statuses)]
                     for kind in ("Anon", "File")

@@ -17,9 +17,9 @@ import polars as pl
 
 from benchmarks.door_inputs import messages, save
 from benchmarks.timing import Cost, cost_of
-from tests.servers import Client, in_process
+from tests.servers import Client, in_process, until
 from tests.telegram.stand_in import Telegram, user
-from tests.telegram.world import World, bot_process, until
+from tests.telegram.world import World, bot_process
 
 Door = Callable[[pl.DataFrame, Path], Cost]
 

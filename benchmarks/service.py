@@ -11,7 +11,6 @@ import random
 import re
 import secrets
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -23,12 +22,14 @@ from typing import NamedTuple
 
 import httpx
 
+from tests.servers import JUNCO, free_port
+
 DATA = Path(__file__).parents[2] / "shared" / "data"
 SPAM = ("smishing-us", "telegram-spam-ru")
 HAM = ("notices", "personal-sms", "telegram-chat-en", "telegram-chat-ru")
 MESSAGES, SPAM_SHARE, BATCH = 14_000, 0.1, 500
 TOKEN = secrets.token_urlsafe()
-JUNCO = [sys.executable, "-c", "from junco.cli import main; main()", "serve"]
+SERVE = [*JUNCO, "serve"]
 PEER = [sys.executable, "-m", "benchmarks.service_peer"]
 
 SCRIPT = """
@@ -112,8 +113,7 @@ def traffic() -> list[object]:
 
 @contextmanager
 def serving(command: list[str]) -> Iterator[Server]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     with tempfile.TemporaryDirectory() as folder:
         environment = os.environ | {"JUNCO_TOKEN": TOKEN, "JUNCO_DB": f"sqlite:///{folder}/junco.db"}
         with subprocess.Popen([*command, "--port", str(port)], env=environment, stdout=subprocess.DEVNULL) as process:
@@ -150,7 +150,7 @@ def main() -> None:
         sys.exit("needs wrk, and the public data in ../shared/data")
     messages, seconds = traffic(), options.seconds
     if options.soak:
-        with serving([*JUNCO, "--fast"]) as server:
+        with serving([*SERVE, "--fast"]) as server:
             sent = 0
             while sent < options.soak:
                 sent += server.load("/v1/check", messages, seconds, 64).messages
@@ -158,7 +158,7 @@ def main() -> None:
         return
 
     batches: list[object] = [{"messages": messages[start : start + BATCH]} for start in range(0, MESSAGES, BATCH)]
-    with serving(PEER) as peer, serving([*JUNCO, "--fast"]) as fast:
+    with serving(PEER) as peer, serving([*SERVE, "--fast"]) as fast:
         contenders = {
             "FastAPI + scikit-learn": lambda: peer.load("/v1/check", messages, seconds, 64),
             "junco --fast": lambda: fast.load("/v1/check", messages, seconds, 64),
@@ -174,7 +174,7 @@ def main() -> None:
     )
     for name, run in zip(contenders, medians, strict=True):
         show(name, run, medians[0])
-    with serving(JUNCO) as cascade:
+    with serving(SERVE) as cascade:
         for connections in (1, 64):
             run = cascade.load("/v1/check", messages, seconds, connections)
             show(f"junco, both tiers, {connections} at once", run, medians[0])

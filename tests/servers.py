@@ -29,10 +29,11 @@ def free_port():
 
 
 def until(condition, seconds=30):
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.05)
+        waited = time.monotonic() - start
+        assert waited < seconds, "timed out"
+        time.sleep(min(0.005 + waited / 10, 0.5))
     return result
 
 

@@ -9,9 +9,9 @@ import uvicorn
 from junco.moderation.service import Moderation
 from junco.telegram.options import Options
 from junco.web.app import create_app
-from tests.servers import TOKEN
+from tests.servers import TOKEN, until
 from tests.telegram.stand_in import BOT_TOKEN, Telegram
-from tests.telegram.world import World, until
+from tests.telegram.world import World
 
 SECOND = 0.01
 

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from tests.servers import TOKEN, Client
+from tests.servers import TOKEN, Client, until
 from tests.telegram.stand_in import BOT, BOT_TOKEN, user
-from tests.telegram.world import SCAM, TALK, labels, until
+from tests.telegram.world import SCAM, TALK, labels
 
 ANONYMOUS = user() | {"id": 1087968824}
 

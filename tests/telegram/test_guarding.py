@@ -3,8 +3,9 @@ import time
 import pytest
 
 from junco.telegram.content import judged_text
+from tests.servers import until
 from tests.telegram.stand_in import BOT, channel, user
-from tests.telegram.world import OTHER_SCAM, SCAM, TALK, labels, until
+from tests.telegram.world import OTHER_SCAM, SCAM, TALK, labels
 
 LINK = "https://b.example"
 

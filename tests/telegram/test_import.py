@@ -7,8 +7,9 @@ from typer.testing import CliRunner
 from junco.cli import app
 from junco.errors import JuncoError
 from junco.telegram.tg_spam import Holdings, read_holdings
+from tests.servers import until
 from tests.telegram.stand_in import user
-from tests.telegram.world import SCAM, TALK, until
+from tests.telegram.world import SCAM, TALK
 
 TABLES = {
     "samples": "type, origin, message",

@@ -4,8 +4,9 @@ import math
 
 import pytest
 
+from tests.servers import until
 from tests.telegram.stand_in import channel, user
-from tests.telegram.world import SCAM, TALK, labels, until
+from tests.telegram.world import SCAM, TALK, labels
 
 PHOTO = [{"file_id": "a", "file_unique_id": "a", "width": 1, "height": 1}]
 ANY_CHANNEL, TELEGRAM, ANONYMOUS = (user() | {"id": each} for each in (136817688, 777000, 1087968824))

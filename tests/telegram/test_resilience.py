@@ -13,10 +13,10 @@ from junco.moderation import learning
 from junco.moderation.errors import Unavailable
 from junco.telegram.ledger import Ledger
 from junco.telegram.options import Options
-from tests.servers import JUNCO, PostgreSQL
+from tests.servers import JUNCO, PostgreSQL, until
 from tests.telegram.raid import Raid
 from tests.telegram.stand_in import BOT, BOT_TOKEN, Telegram, user
-from tests.telegram.world import OTHER_SCAM, SCAM, TALK, World, bot_process, labels, until
+from tests.telegram.world import OTHER_SCAM, SCAM, TALK, World, bot_process, labels
 
 SECRET = BOT_TOKEN.partition(":")[2]
 CHATTER = ["see you at six", "thanks, that worked", "who has the keys?", "it is raining here"]

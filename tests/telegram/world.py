@@ -6,21 +6,12 @@ import time
 from contextlib import contextmanager
 
 from junco.telegram.backlog import Backlog
-from tests.servers import JUNCO, TOKEN, Client
+from tests.servers import JUNCO, TOKEN, Client, until
 from tests.telegram.stand_in import BOT, BOT_TOKEN, user
 
 SCAM = "Earn $500 a day from home, no experience needed! Guaranteed profit, DM me now at t.me/quick_cash_desk"
 OTHER_SCAM = "Your account is suspended. Verify your card now at https://secure-verify.example/login to avoid a fee"
 TALK = "Does anyone know when the garden opens on Sunday? I would like to bring my sister."
-
-
-def until(condition, seconds=30):
-    start = time.monotonic()
-    while not (result := condition()):
-        waited = time.monotonic() - start
-        assert waited < seconds, "timed out"
-        time.sleep(min(0.005 + waited / 10, 0.5))
-    return result
 
 
 def labels(message):
