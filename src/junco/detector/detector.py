@@ -66,12 +66,12 @@ class Detector:
         return self.check_many([text])[0]
 
     def check_many(self, texts: Iterable[str]) -> list[Verdict]:
-        packed = pack(texts, lean=not self.fast)
+        packed = pack(texts)
         return to_verdicts(*self._explained(packed), packed)
 
     def score(self, texts: Texts) -> Floats:
         """The probability of spam for each message of a list or an Arrow, Polars or pandas column."""
-        return read(self.model, pack(texts, lean=not self.fast)).scores
+        return read(self.model, pack(texts)).scores
 
     def judge(self, texts: Texts, *, reasons: bool = True) -> "pa.RecordBatch":
         """Verdicts as Arrow columns. A missing or overlong message does not raise here, but gets an `error`."""

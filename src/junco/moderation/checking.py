@@ -106,7 +106,7 @@ class Checker:
 
     def _judge_chat(self, name: str, messages: list[Message], observe: bool) -> list[_Case]:
         chat, texts = self._mirror.chat(name), [message.text for message in messages]
-        judge, packed = chat.judge, pack(texts, lean=True)
+        judge, packed = chat.judge, pack(texts)
         lexical = judge.lexical.outcomes(texts, packed)
         cases = [_Case(message, chat, outcome) for message, outcome in zip(messages, lexical, strict=True)]
         if not judge.fast:
@@ -156,5 +156,5 @@ def _judge_in_full(cases: Iterable[_Case]) -> list[Outcome]:
     outcomes = []
     for judge, own in groupby(cases, lambda case: case.chat.judge):
         texts = [case.message.text for case in own]
-        outcomes += judge.outcomes(texts, pack(texts, lean=True))
+        outcomes += judge.outcomes(texts, pack(texts))
     return outcomes

@@ -80,7 +80,7 @@ def item_of(row: sa.Row[Any]) -> Item:
 def grouped(found: Sequence[Item]) -> list[list[Item]]:
     """Near-duplicates that have the same contacts, and so may be decided together. Messages with no text are unlike."""
     texts, groups = [item.text or "" for item in found], defaultdict(list)
-    alike = near_duplicate_groups(pack(texts, lean=True)).tolist() if found else []
+    alike = near_duplicate_groups(pack(texts)).tolist() if found else []
     for item, text, group in zip(found, texts, alike, strict=True):
         groups[item.chat, group, contacts(text), item.appealed_at, not text and item.id].append(item)
     return list(groups.values())

@@ -58,7 +58,7 @@ def contacts(text: str, fewest_digits: int = SHORT_CODE) -> int:
 
 
 def signatures_of(texts: Sequence[str]) -> Signatures:
-    return short_signatures(pack(texts, lean=True))
+    return short_signatures(pack(texts))
 
 
 @inlined

@@ -53,7 +53,7 @@ class RegressionSet:
     def __init__(self, base: Model, *, with_promotions: bool) -> None:
         examples = load_replay()[1]
         examples = examples[with_promotions | (examples.scam != 0)]
-        self._base, self._packed, self._spam = base, pack(examples.texts, lean=True), examples.labels
+        self._base, self._packed, self._spam = base, pack(examples.texts), examples.labels
         self._before = self._actions(base)
 
     def compare(self, model: Model) -> Comparison:

@@ -67,14 +67,14 @@ def retrain(base: Model, lesson: Lesson) -> Result:
 
 
 def _errors(detector: Detector, examples: Examples) -> int:
-    return int(((detector.decide(pack(examples.texts, lean=True)).actions > 0) != examples.labels).sum())
+    return int(((detector.decide(pack(examples.texts)).actions > 0) != examples.labels).sum())
 
 
 def _allows_promotions(base: Model, lesson: Lesson) -> bool:
     """By its settings, or by calling ham what the shared model flags as a promotion."""
     ham = [text for text, label, _ in lesson.decisions if label == "ham"]
     ham += [text for text, is_spam, _ in lesson.uploaded if not is_spam]
-    kinds = Detector(replace(base, escalation=None)).decide(pack(ham, lean=True)).kinds
+    kinds = Detector(replace(base, escalation=None)).decide(pack(ham)).kinds
     return lesson.settings.allow_promotions or bool((kinds == PROMO).any())
 
 
@@ -82,7 +82,7 @@ def _rows_to_hold_out(decisions: Examples, is_new: NDArray[np.bool_]) -> NDArray
     """A fifth of the decisions whose like the current model has not learnt, each with its near-duplicates."""
     if not len(decisions):
         return is_new
-    groups = near_duplicate_groups(pack(decisions.texts, lean=True))
+    groups = near_duplicate_groups(pack(decisions.texts))
     unseen = np.setdiff1d(groups, groups[~is_new])
     return np.isin(groups, unseen[1::_HELD_OUT_PARTS])
 

@@ -51,7 +51,7 @@ class Rules:
             {rule.value: rule for rule in rules if (rule.action, rule.kind) == (action, kind)}
             for kind in ("sender", "domain", "phrase")
         )
-        self._phrases = dict(zip(folded_texts(pack(phrases, lean=True)), phrases.values(), strict=True))
+        self._phrases = dict(zip(folded_texts(pack(phrases)), phrases.values(), strict=True))
         self._any_phrase = re.compile("|".join(map(_whole_words, self._phrases)))
 
     def __bool__(self) -> bool:

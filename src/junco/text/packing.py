@@ -13,7 +13,6 @@ Bytes: TypeAlias = NDArray[np.uint8]
 Offsets: TypeAlias = NDArray[np.int64]
 
 MAX_CHARACTERS = 65_536
-_ARROW_FROM = 256  # shorter lists are not worth importing PyArrow for
 
 
 class Packed(NamedTuple):
@@ -31,24 +30,19 @@ class Packed(NamedTuple):
         return self.data[self.starts[row] : self.ends[row]].tobytes().decode("utf-8", "surrogatepass")
 
 
-def pack(texts: Texts, *, lean: bool = False) -> Packed:
-    """Pack a list or an Arrow, Polars or pandas column, and raise if any message is missing or too long.
-
-    With `lean` a list is packed without PyArrow, which is slower but saves the 100 MB that importing it can take.
-    """
-    packed = pack_marking_refused(texts, lean=lean)
+def pack(texts: Texts) -> Packed:
+    """Pack a list or an Arrow, Polars or pandas column, and raise if any message is missing or too long."""
+    packed = pack_marking_refused(texts)
     for row, cause in packed.refused.items():
         raise JuncoError(f"message {row + 1}: {cause}" if len(packed.starts) > 1 else cause)
     return packed
 
 
-def pack_marking_refused(texts: Texts, *, lean: bool = False) -> Packed:
+def pack_marking_refused(texts: Texts) -> Packed:
     if isinstance(texts, str | bytes):
         raise JuncoError("expected a list of messages but got one: put it in a list")
     is_column = hasattr(texts, "__arrow_c_stream__") or hasattr(texts, "__arrow_c_array__")
-    listed = texts if is_column or isinstance(texts, list) else list(texts)
-    plain = isinstance(listed, list) and (lean or len(listed) < _ARROW_FROM or not isinstance(listed[0], str))
-    packed = _from_strings(list(listed)) if plain else _from_column(listed)
+    packed = _from_column(texts) if is_column else _from_strings(list(texts))
     for row in (packed.ends - packed.starts > MAX_CHARACTERS).nonzero()[0].tolist():
         characters = np.count_nonzero(packed.data[packed.starts[row] : packed.ends[row]] & 0xC0 != 0x80)
         if characters > MAX_CHARACTERS:
@@ -58,29 +52,26 @@ def pack_marking_refused(texts: Texts, *, lean: bool = False) -> Packed:
 
 
 def _from_strings(texts: Sequence[Any]) -> Packed:
-    encoded, offsets, refused = [], [0], {}
-    for row, text in enumerate(texts):
-        if not isinstance(text, str):
-            refused[row] = "no text" if text is None else f"expected text but got {type(text).__name__}"
-            text = ""
-        encoded.append(text.encode("utf-8", "surrogatepass"))
-        offsets.append(offsets[-1] + len(encoded[-1]))
-    return Packed(
-        np.frombuffer(b"".join(encoded), np.uint8),
-        np.array(offsets[:-1], np.int64),
-        np.array(offsets[1:], np.int64),
-        refused,
-    )
+    refused = {}
+    try:
+        encoded = list(map(str.encode, texts))
+    except (TypeError, UnicodeEncodeError):  # something that is not text, or a lone surrogate
+        encoded = [text.encode("utf-8", "surrogatepass") if isinstance(text, str) else b"" for text in texts]
+        refused = {
+            row: "no text" if text is None else f"expected text but got {type(text).__name__}"
+            for row, text in enumerate(texts)
+            if not isinstance(text, str)
+        }
+    sizes = np.fromiter(map(len, encoded), np.int64, len(encoded))
+    ends = np.add.accumulate(sizes)
+    return Packed(np.frombuffer(b"".join(encoded), np.uint8), ends - sizes, ends, refused)
 
 
 def _from_column(texts: Any) -> Packed:
     import pyarrow as pa
 
     try:
-        if isinstance(texts, list):
-            column = pa.array(texts, pa.large_string())
-        else:
-            column = texts if isinstance(texts, pa.Array) else pa.chunked_array(texts).combine_chunks()
+        column = texts if isinstance(texts, pa.Array) else pa.chunked_array(texts).combine_chunks()
     except (UnicodeEncodeError, pa.ArrowTypeError, pa.ArrowInvalid):  # lone surrogates, or values of mixed types
         return _from_strings(list(texts))
     values = column.type.value_type if pa.types.is_dictionary(column.type) else column.type

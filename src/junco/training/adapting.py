@@ -13,7 +13,7 @@ from junco.detector.model import Escalation, Model
 from junco.detector.passages import passages
 from junco.detector.policy import check_budget
 from junco.text.features import BUCKETS
-from junco.text.packing import Packed, pack
+from junco.text.packing import pack
 from junco.training.examples import Examples
 from junco.training.lexical import feature_matrix, fit_scaled
 from junco.training.logistic import fit_logistic
@@ -85,7 +85,7 @@ def _adapt(base: Model, examples: Examples, in_full: bool) -> Model:
     head_change = np.zeros(0)
     if base.escalation:
         changed = _changed(replace(base, escalation=None), change, head_change)
-        logits = changed.lexical.logits(_pack(taught.texts))
+        logits = changed.lexical.logits(pack(taught.texts))
         hardest = taught[np.argsort(np.where(taught.labels, logits, -logits))[:_MOST_EMBEDDED]]
         head_change = _head_change(changed, base.escalation, _Lesson.of(hardest, replay[np.arange(_HEAD_REPLAY)]))
 
@@ -100,7 +100,7 @@ def _adapt(base: Model, examples: Examples, in_full: bool) -> Model:
 
 
 def _harmless_strength(base: Model, change: Floats, head_change: Floats, regression: Examples) -> float:
-    packed, spam = _pack(regression.texts), regression.labels
+    packed, spam = pack(regression.texts), regression.labels
     before = Detector(base).decide(packed).actions > 0
     for strength in _STRENGTHS:
         model = _changed(base, strength * change, strength * head_change)
@@ -119,15 +119,11 @@ def with_budget(model: Model, budget: float | None) -> Model:
     return replace(model, policy=model.policy.for_budget(budget), escalation=escalation)
 
 
-def _pack(texts: NDArray[np.object_]) -> Packed:
-    return pack(texts, lean=True)
-
-
 def _with_passages(base: Model, examples: Examples) -> Examples:
     """The passages of taught ham are judged on their own, so they are taught too."""
     if base.escalation is None:
         return examples
-    parts = passages(_pack(examples.texts), base.escalation.passage_weights)
+    parts = passages(pack(examples.texts), base.escalation.passage_weights)
     rows = np.flatnonzero((parts.ends > parts.starts) & ~examples.labels)
     extended = examples[np.append(np.arange(len(examples)), rows)]
     extended.texts[len(examples) :] = [parts.text(row) for row in rows.tolist()]
@@ -148,7 +144,7 @@ def _changed(base: Model, change: Floats, head_change: Floats) -> Model:
 
 
 def _lexical_logits(model: Model, lesson: _Lesson) -> tuple[Floats, Floats]:
-    packed = _pack(lesson.texts)
+    packed = pack(lesson.texts)
     return model.lexical.logits(packed), model.lexical.scam_logits(packed)
 
 
@@ -164,7 +160,7 @@ def _against_the_semantic_tier(
     spam = np.flatnonzero(lesson.taught & (lesson.answers[0] >= 0.5) & np.isfinite(answers))
     rows = spam[np.argsort((side * logits)[spam])[:_MOST_EMBEDDED]]
     of_both = (escalation.blend, escalation.scam_blend)[question]
-    both = of_both(logits[rows], escalation.tier.read(_pack(lesson.texts[rows]))[question])
+    both = of_both(logits[rows], escalation.tier.read(pack(lesson.texts[rows]))[question])
     shortfall = (_MARGIN - side[rows] * both) * blend.lexical / of_both.lexical
     log_odds[rows] = side[rows] * np.minimum(side[rows] * log_odds[rows], _MARGIN - shortfall)
     return log_odds
@@ -186,7 +182,7 @@ def _lexical_change(base: Model, lesson: _Lesson) -> Floats:
 
 def _head_change(model: Model, escalation: Escalation, lesson: _Lesson) -> Floats:
     head, lexical = escalation.tier.head, _lexical_logits(model, lesson)
-    embeddings, change = np.array(escalation.tier.embeddings(_pack(lesson.texts))), np.zeros(head.shape)
+    embeddings, change = np.array(escalation.tier.embeddings(pack(lesson.texts))), np.zeros(head.shape)
     for question in lesson.questions:
         blend = (escalation.blend, escalation.scam_blend)[question]
         log_odds = blend(lexical[question], embeddings @ head[question, :-1] + head[question, -1])

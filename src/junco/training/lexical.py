@@ -16,7 +16,7 @@ _FAMILIAR_BUCKETS = BUCKETS // 5  # at most; were all marked, collisions would m
 
 def feature_matrix(texts: Any) -> Any:
     """A sparse row a message, such that its product with the weights is the lexical tier's logit."""
-    features, offsets = extract_all(pack(texts, lean=True))
+    features, offsets = extract_all(pack(texts))
     sizes = np.diff(offsets)
     values = np.repeat(1 / np.sqrt(sizes, dtype=np.float32), sizes)
     index = np.int32 if offsets[-1] < 2**31 else np.int64

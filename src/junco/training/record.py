@@ -13,14 +13,15 @@ from junco.training.examples import Examples
 
 
 def seen_hashes(texts: Texts) -> NDArray[np.int64]:
-    return np.unique(fingerprints(pack(texts, lean=True)))
+    return np.unique(fingerprints(pack(texts)))
 
 
 def script_counts(examples: Examples, earlier: dict[str, list[int]] | None = None) -> dict[str, list[int]]:
     """Distinct messages by script, ham then spam, added to the `earlier` counts."""
-    examples = examples[np.unique(fingerprints(pack(examples.texts, lean=True)), return_index=True)[1]]
-    used = scripts_used(pack(examples.texts, lean=True))
-    counts = np.column_stack([used[~examples.labels].sum(0), used[examples.labels].sum(0)])
+    packed = pack(examples.texts)
+    distinct = np.unique(fingerprints(packed), return_index=True)[1]
+    used, spam = scripts_used(packed.take(distinct)), examples.labels[distinct]
+    counts = np.column_stack([used[~spam].sum(0), used[spam].sum(0)])
     counts += [(earlier or {}).get(name, [0, 0]) for name in SCRIPT_NAMES]
     return {name: pair for name, pair in zip(SCRIPT_NAMES, counts.tolist(), strict=True) if any(pair)}
 
