@@ -14,13 +14,13 @@ from junco.errors import JuncoError
 from junco.moderation import retraining
 from junco.moderation.learning import Learning
 from junco.moderation.lesson import Lesson, Upload
-from junco.moderation.regression import RegressionSet, scaled
 from junco.moderation.schema import versions
 from junco.moderation.settings import DAY, Settings
 from junco.moderation.uploads import read_upload
 from junco.text.packing import pack
 from junco.training.adapting import adapt
 from junco.training.examples import Examples
+from junco.training.regression import RegressionSet, scaled
 from junco.training.remembering import RememberingEncoder, with_encoder
 from junco.training.replay import load_replay
 from tests.messages import HAM, PROMO, SCAM

@@ -3,8 +3,9 @@ import pytest
 
 from junco import Detector
 from junco.text.packing import pack
-from junco.training.adapting import MOST_NEW_MISSES, adapt, with_budget
+from junco.training.adapting import adapt, with_budget
 from junco.training.examples import Examples
+from junco.training.regression import MOST_NEW_MISSES
 from junco.training.replay import load_replay
 from junco.training.workflow import train_and_measure
 from tests.messages import HAM, PROMO, SCAM, labelled

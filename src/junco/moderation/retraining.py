@@ -17,11 +17,11 @@ from junco.moderation.judging import Judge
 from junco.moderation.lending import BorrowedEncoder
 from junco.moderation.lesson import Lesson, Result
 from junco.moderation.masking import with_stand_in_codes
-from junco.moderation.regression import RegressionSet
 from junco.text.duplicates import near_duplicate_groups
 from junco.text.packing import pack
 from junco.training.adapting import adapt
 from junco.training.examples import Examples
+from junco.training.regression import RegressionSet
 from junco.training.remembering import RememberingEncoder, with_encoder
 
 _HELD_OUT_PARTS = 5

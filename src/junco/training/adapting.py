@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from junco.detector.cascade import Blend, probability
-from junco.detector.detector import Detector
 from junco.detector.lexical import UNIT, Floats, quantise
 from junco.detector.model import Escalation, Model
 from junco.detector.passages import passages
@@ -18,7 +17,8 @@ from junco.training.examples import Examples
 from junco.training.lexical import feature_matrix, fit_scaled
 from junco.training.logistic import fit_logistic
 from junco.training.record import class_counts, script_counts, seen_hashes
-from junco.training.remembering import RememberingEncoder, with_encoder
+from junco.training.regression import RegressionSet
+from junco.training.remembering import encoder_of, remembering, with_encoder
 from junco.training.replay import load_replay
 
 _LEXICAL_PENALTY = 0.03
@@ -29,10 +29,6 @@ _REACH = 8.0  # log-odds by which a message of weight 1 moves itself; one with f
 _ANCHOR = 2.0  # the larger, the freer a replayed message is to move towards its own class
 _MOST_EMBEDDED = 5000  # taught messages, the hardest first, that the head learns from
 _HEAD_REPLAY = 1000  # enough for its few weights, and embedding is the slow part
-# What the regression set may lose before the change is scaled down: shares of its spam missed, and of its ham flagged.
-# On held-out folds, real spam lost about twice what this set did.
-MOST_NEW_MISSES, MOST_NEW_ALARMS = 0.01, 0.02
-_STRENGTHS = (1, 0.7, 0.5, 0.3, 0.1)
 
 
 class _Lesson(NamedTuple):
@@ -70,44 +66,33 @@ class _Lesson(NamedTuple):
 
 
 def adapt(base: Model, examples: Examples, *, in_full: bool = False) -> Model:
-    """Calibration and thresholds are kept. Unless `in_full`, a change that harms the regression set is scaled down."""
-    encoder = base.escalation and base.escalation.tier.encoder
-    remembering = with_encoder(base, encoder and RememberingEncoder(encoder))
-    return with_encoder(_adapt(remembering, examples, in_full), encoder)
-
-
-def _adapt(base: Model, examples: Examples, in_full: bool) -> Model:
-    replay, regression = load_replay()
-    if not base.has_kinds:
-        examples = replace(examples, scam=np.full(len(examples), np.nan))
-    taught = _with_passages(base, examples)
-    change = _lexical_change(base, _Lesson.of(taught, replay))
-    head_change = np.zeros(0)
-    if base.escalation:
-        changed = _changed(replace(base, escalation=None), change, head_change)
-        logits = changed.lexical.logits(pack(taught.texts))
-        hardest = taught[np.argsort(np.where(taught.labels, logits, -logits))[:_MOST_EMBEDDED]]
-        head_change = _head_change(changed, base.escalation, _Lesson.of(hardest, replay[np.arange(_HEAD_REPLAY)]))
-
-    strength = 1 if in_full else _harmless_strength(base, change, head_change, regression)
+    """Calibration and thresholds are kept. Unless `in_full`, a change that harms the regression set is toned down."""
+    start = remembering(base)
+    model, strength = _taught(start, examples), 1.0
+    if not in_full:
+        model, strength = RegressionSet(start, strict=False).toned_down(model)
     adaptations = [*base.card.get("adaptations", []), class_counts(examples) | {"strength": strength}]
     return replace(
-        _changed(base, strength * change, strength * head_change),
+        with_encoder(model, encoder_of(base)),
         scripts=script_counts(examples, base.scripts),
         seen=np.union1d(base.seen, seen_hashes(examples.texts)),
         card=base.card | {"adaptations": adaptations},
     )
 
 
-def _harmless_strength(base: Model, change: Floats, head_change: Floats, regression: Examples) -> float:
-    packed, spam = pack(regression.texts), regression.labels
-    before = Detector(base).decide(packed).actions > 0
-    for strength in _STRENGTHS:
-        model = _changed(base, strength * change, strength * head_change)
-        gained = 1 * (Detector(model).decide(packed).actions > 0) - before
-        if -gained[spam].mean() <= MOST_NEW_MISSES and gained[~spam].mean() <= MOST_NEW_ALARMS:
-            return strength
-    return 0
+def _taught(base: Model, examples: Examples) -> Model:
+    replay = load_replay()[0]
+    if not base.has_kinds:
+        examples = replace(examples, scam=np.full(len(examples), np.nan))
+    taught = _with_passages(base, examples)
+    model = _with_lexical_change(base, _lexical_change(base, _Lesson.of(taught, replay)))
+    if (escalation := base.escalation) is None:
+        return model
+    logits = model.lexical.logits(pack(taught.texts))
+    hardest = taught[np.argsort(np.where(taught.labels, logits, -logits))[:_MOST_EMBEDDED]]
+    change = _head_change(model, escalation, _Lesson.of(hardest, replay[np.arange(_HEAD_REPLAY)]))
+    tier = replace(escalation.tier, head=(escalation.tier.head + change).astype(np.float32))
+    return replace(model, escalation=replace(escalation, tier=tier))
 
 
 def with_budget(model: Model, budget: float | None) -> Model:
@@ -130,17 +115,12 @@ def _with_passages(base: Model, examples: Examples) -> Examples:
     return extended
 
 
-def _changed(base: Model, change: Floats, head_change: Floats) -> Model:
+def _with_lexical_change(base: Model, change: Floats) -> Model:
     weights, scam_weights = (
         quantise(stored / UNIT + own, stored & 1 == 1)
         for stored, own in zip((base.lexical.weights, base.lexical.scam_weights), change, strict=True)
     )
-    escalation = base.escalation
-    if escalation:
-        head = (escalation.tier.head + head_change).astype(np.float32)
-        escalation = replace(escalation, tier=replace(escalation.tier, head=head))
-    lexical = replace(base.lexical, weights=weights, scam_weights=scam_weights)
-    return replace(base, lexical=lexical, escalation=escalation)
+    return replace(base, lexical=replace(base.lexical, weights=weights, scam_weights=scam_weights))
 
 
 def _lexical_logits(model: Model, lesson: _Lesson) -> tuple[Floats, Floats]:

@@ -30,6 +30,16 @@ class RememberingEncoder:
         return self._final[key], False
 
 
+def encoder_of(model: Model) -> Any:
+    return model.escalation and model.escalation.tier.encoder
+
+
 def with_encoder(model: Model, encoder: Any) -> Model:
     escalation = model.escalation
     return replace(model, escalation=escalation and replace(escalation, tier=replace(escalation.tier, encoder=encoder)))
+
+
+def remembering(model: Model) -> Model:
+    """The model with an encoder that remembers, unless it has one."""
+    encoder = encoder_of(model)
+    return model if isinstance(encoder, RememberingEncoder | None) else with_encoder(model, RememberingEncoder(encoder))

@@ -16,6 +16,7 @@ from junco.text.packing import pack
 from junco.training.adapting import adapt, with_budget
 from junco.training.calibration import ham_policy
 from junco.training.examples import Examples
+from junco.training.remembering import encoder_of, remembering, with_encoder
 from junco.training.scratch import train_from_scratch
 from junco.training.tuning import Tuning
 from junco.training.validation import figures
@@ -41,25 +42,26 @@ def train_and_measure(
     stage: Callable[[str], Callable[[int, int], None] | None] = lambda _: None,
 ) -> Trained:
     """Adapt `base`, or without one train from scratch."""
-    base = base and with_budget(base, budget)
+    start = base and remembering(with_budget(base, budget))  # the trial and the real fit read the same messages
 
     def fit(part: Examples, description: str) -> Model:
         progress = stage(description)
-        return adapt(base, part) if base else train_from_scratch(part, tuning, budget, seed, progress)
+        return adapt(start, part) if start else train_from_scratch(part, tuning, budget, seed, progress)
 
-    seen = base.has_seen(pack(examples.texts)) if base else np.zeros(len(examples), np.bool_)
-    model = fit(examples, "Training")
+    seen = start.has_seen(pack(examples.texts)) if start else np.zeros(len(examples), np.bool_)
+    model, after, before = fit(examples, "Training"), None, None
     rows = _rows_to_hold_out(examples, seen, seed)
-    if not rows.any():
-        return Trained(model, int(seen.sum()), None, None)
-    trial, held_out = fit(examples[~rows], "Measuring"), examples[rows]
+    if rows.any():
+        trial, held_out = fit(examples[~rows], "Measuring"), examples[rows]
+        if start:
+            model, trial = _within_budget(model, trial, held_out), _within_budget(trial, trial, held_out)
+            before = _measured(start, held_out)
+        after = _measured(trial, held_out)
+    return Trained(with_encoder(model, encoder_of(base or model)), int(seen.sum()), after, before)
 
-    def measured(which: Model) -> dict[str, Any]:
-        return figures(held_out.labels, Detector(which).decide(pack(held_out.texts)))
 
-    if base:
-        model, trial = _within_budget(model, trial, held_out), _within_budget(trial, trial, held_out)
-    return Trained(model, int(seen.sum()), measured(trial), measured(base) if base else None)
+def _measured(model: Model, held_out: Examples) -> dict[str, Any]:
+    return figures(held_out.labels, Detector(model).decide(pack(held_out.texts)))
 
 
 def _rows_to_hold_out(examples: Examples, seen: NDArray[np.bool_], seed: int) -> NDArray[np.bool_]:

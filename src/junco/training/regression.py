@@ -1,4 +1,4 @@
-"""Hold a chat's model to the shared one on the regression set, and tone it down until it is no worse."""
+"""Hold an adapted model to its base on the regression set, and tone it down until it is no worse."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,35 +10,38 @@ from scipy.special import bdtr
 from junco.detector.detector import Detector
 from junco.detector.model import Model
 from junco.text.packing import pack
-from junco.training.adapting import MOST_NEW_MISSES
 from junco.training.replay import load_replay
 
+# Shares of the regression set's spam and ham. On held-out folds, real spam lost about twice what this set did.
+MOST_NEW_MISSES, MOST_NEW_ALARMS = 0.01, 0.02
 _SIGNIFICANT = 0.05
 _NOTCHES = 40
 
 
 class Comparison(NamedTuple):
-    """Counts of messages, against the shared model."""
+    """Counts of messages, against the base model."""
 
     more_flagged: int  # of the ham
     more_blocked: int
     lost: int  # of the spam
     gained: int
     spam: int
+    ham: int
+    strict: bool
 
     @property
     def alarms_more(self) -> bool:
-        return self.more_flagged > 0 or self.more_blocked > 0
+        return max(self.more_flagged, self.more_blocked) > (0 if self.strict else MOST_NEW_ALARMS * self.ham)
 
     @property
     def misses_more(self) -> bool:
-        """By McNemar's exact test, one-sided, or by more than adapting ever allows.
+        """By more than is ever allowed or, if strict, by McNemar's exact test, one-sided.
 
-        >>> [Comparison(0, 0, lost, gained, 700).misses_more for lost, gained in [(4, 0), (5, 0), (10, 5), (30, 22)]]
+        >>> [Comparison(0, 0, *each, 700, 700, True).misses_more for each in [(4, 0), (5, 0), (10, 5), (30, 22)]]
         [False, True, False, True]
         """
-        by_chance = bdtr(self.gained, self.lost + self.gained, 0.5)
-        return bool(by_chance < _SIGNIFICANT or self.lost - self.gained > MOST_NEW_MISSES * self.spam)
+        significant = bdtr(self.gained, self.lost + self.gained, 0.5) < _SIGNIFICANT
+        return bool((self.strict and significant) or self.lost - self.gained > MOST_NEW_MISSES * self.spam)
 
     @property
     def is_worse(self) -> bool:
@@ -50,17 +53,20 @@ class Comparison(NamedTuple):
 
 
 class RegressionSet:
-    def __init__(self, base: Model, *, with_promotions: bool) -> None:
+    """`strict` is for a model that goes live with nobody to look at it first: it allows no further false alarm."""
+
+    def __init__(self, base: Model, *, with_promotions: bool = True, strict: bool = True) -> None:
         examples = load_replay()[1]
         examples = examples[with_promotions | (examples.scam != 0)]
         self._base, self._packed, self._spam = base, pack(examples.texts), examples.labels
-        self._before = self._actions(base)
+        self._before, self._strict = self._actions(base), strict
 
     def compare(self, model: Model) -> Comparison:
         before, after, spam = self._before, self._actions(model), self._spam
         more = [int((after[~spam] > action).sum() - (before[~spam] > action).sum()) for action in (0, 1)]
         was, now = before[spam] > 0, after[spam] > 0
-        return Comparison(more[0], more[1], int((was & ~now).sum()), int((now & ~was).sum()), len(was))
+        lost, gained = int((was & ~now).sum()), int((now & ~was).sum())
+        return Comparison(more[0], more[1], lost, gained, len(was), len(spam) - len(was), self._strict)
 
     def toned_down(self, model: Model) -> tuple[Model, float]:
         """With the least share of a lexical change that was kept. The result may still be worse, if nothing helps.
