@@ -2,14 +2,17 @@ import time
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from junco.moderation import schema
 from junco.moderation.drift import drift
 from junco.moderation.masking import mask_codes
+from junco.moderation.messages import Message, Outcome
 from junco.moderation.retention import expire
 from junco.moderation.settings import DAY, HOUR
+from junco.moderation.storing import Entry, store
 from tests.messages import HAM, SCAM
 from tests.servers import Client
 
@@ -184,6 +187,7 @@ def test_trust_is_gradual_never_ends_checking_and_is_lost_by_spam(any_core, any_
         ("Code 4829 2025-01-01", "Code •••••••••-01-01"),
         ("Code 482913.Do not share, or call 202 555 0100", "Code ••••••.Do not share, or call 202 555 0100"),
         ("Verify at pay-48291.example/?c=482913 or @id482913", "Verify at pay-48291.example/?c=•••••• or @id482913"),
+        ("Card 4111 1111 1111 1111, or 5500000000000004", "Card •••••••••••••• 1111, or ••••••••••••0004"),
         ("Win $100000, call 202-555-0100", "Win $100000, call 202-555-0100"),
     ],
 )
@@ -201,6 +205,29 @@ def test_codes_allowed_text_and_erased_text_are_not_in_the_files(core, api):
     assert api.call("POST", "/v1/erase", {"sender": "mallory"}) == {"erased": 1}
     assert b"quince" not in stored() and b"mallory" not in stored()
     assert api.history()[0].items() >= {"text": None, "label": "spam"}.items()
+
+
+def test_nothing_that_is_stored_depends_on_a_masked_code(core):
+    def stored(code, score):
+        message, outcome = Message(f"{SCAM} with code {code}", "7"), Outcome(score, "block", "scam", "semantic", (), "")
+        with core.database.write() as connection:
+            [item] = store(connection, [Entry(message, outcome, by_campaign=True)])
+            query = sa.select(schema.items, schema.receipts.c.key).join(schema.receipts, schema.receipts.c.item == item)
+            row = connection.execute(query.where(schema.items.c.id == item)).one()
+            connection.rollback()
+        return row._asdict() | {"time": None}
+
+    assert stored(482913, 0.93121) == stored(739104, 0.93187)
+
+
+@pytest.mark.parametrize(
+    ("part", "action"),
+    [("room {}", "block"), ("the desk, or text {}", "review"), ("notes.example/{}", "review")],
+)
+def test_a_decision_covers_other_codes_unless_they_could_be_contacts(api, part, action):
+    api.configure(review_above=1, block_above=1)
+    api.teach(NOTICE.format(part.format(482913)), "spam")
+    assert api.check(NOTICE.format(part.format(739104)))["action"] == action
 
 
 def test_erasing_keeps_to_its_chat_and_takes_taught_copies(any_api):

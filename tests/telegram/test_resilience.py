@@ -13,6 +13,7 @@ from junco.moderation import learning
 from junco.moderation.errors import Unavailable
 from junco.telegram.ledger import Ledger
 from junco.telegram.options import Options
+from junco.telegram.posts import Post
 from tests.servers import JUNCO, PostgreSQL, until
 from tests.telegram.raid import Raid
 from tests.telegram.stand_in import BOT, BOT_TOKEN, Telegram, user
@@ -123,6 +124,11 @@ def test_updates_that_come_again_change_nothing(world, group):
     assert group.status(sender) == "left" and len(group.said(TALK)) == len(telegram.called("banChatMember", group)) == 1
 
 
+def test_a_posts_hash_cannot_be_recomputed_without_the_token(world, group):
+    post = Post.of(str(group.id), world.post(group, user(), "4829"))
+    assert [Ledger(world.core, each).history([post]).judged for each in (BOT_TOKEN, "4242:other")] == [{post}, set()]
+
+
 def test_an_item_stored_just_before_a_failure_is_not_lost(world, group, monkeypatch):
     enter, rule = (
         Ledger.enter,
@@ -192,7 +198,7 @@ def test_a_webhook_on_postgresql(start):
             world.post(group, group.mod, "/spam", to=world.post(group, sender, TALK))
             world.press(group.mod, world.cards(sender)[0], "Undo")
             assert group.status(sender) == "left" and group.said(TALK)
-            Ledger(world.core).expire()
+            Ledger(world.core, BOT_TOKEN).expire()
             database.stop()
             message = group.post(user(), SCAM)
             until(lambda: not world.core.mirror.available)

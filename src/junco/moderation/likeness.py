@@ -23,7 +23,9 @@ SHORT_CODE, PHONE_NUMBER = 5, 7  # digits
 _HOST = re.compile(r"(?<![\w-])[\w-]++(?:\.[\w-]++)+|(?<=://)[\w\[\]:-]++")
 _DECIMAL = re.compile(r"\w*(?:\.\d+){1,2}")  # a price, date or version; an IP address has three dots
 _HANDLE = re.compile(r"(?:@|\b(?:t|wa|telegram)\.me/)[\w+./-]*\w")
-_DIALLED = re.compile(r"\b(?:to|call|text|txt|sms|на|номер) (\d{3,6})\b(?![ ().-]{0,2}\d)")  # a short code
+_DIAL = r"\b(?:to|call|text|txt|sms|на|номер) "
+_DIALLED = re.compile(rf"{_DIAL}(\d{{3,6}})\b(?![ ().-]{{0,2}}\d)")  # a short code
+_MASKED_CONTACT = re.compile(rf"/[^\s/{MASK}]*+{MASK}{{4}}|{_DIAL}{MASK}{{4}}|{MASK}{{{PHONE_NUMBER}}}", re.IGNORECASE)
 _NUMBER = re.compile(rf"[\d{MASK}](?:[ ().-]{{0,2}}[\d{MASK}])*")
 
 
@@ -42,6 +44,15 @@ def repeat_key(text: str) -> int | None:
     plain = " ".join(words).lower()
     paths = [word.rpartition("//")[2].partition("/")[2] for word in words if "/" in word] if "/" in plain else ()
     return number_for(plain, *paths) if len(plain) >= SHORTEST else None
+
+
+def may_hide_a_contact(masked: str) -> bool:
+    """Whether what was masked could be a phone number, a short code or a part of a link.
+
+    >>> [may_hide_a_contact(text) for text in ("Your code is ••••••", "Text YES to •••••", "See s.example/••••••")]
+    [False, True, True]
+    """
+    return bool(_MASKED_CONTACT.search(masked))
 
 
 def written_hosts(text: str) -> set[str]:

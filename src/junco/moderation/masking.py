@@ -1,4 +1,4 @@
-"""One-time codes are hidden before a message is stored."""
+"""One-time codes and card numbers are hidden before a message is stored, or any hash of it."""
 
 import re
 
@@ -24,16 +24,19 @@ _ANNOUNCED, _UNANNOUNCED = (
     re.compile(f"{'|'.join(_CONTACTS)}|(?P<code>{codes})") for codes in (f"{_CODE}|{_SIX_DIGITS}", _SIX_DIGITS)
 )
 _ANY_SIX_DIGITS = re.compile(r"\d\d\d-?\d\d\d")
+# All but its last four digits, which tell one payee from another.
+_CARD = re.compile(r"(?P<code>[2-6](?<![\d+].)\d{3}(?:[ -]?\d{4}){2})(?=[ -]?\d{4}(?!\d))")
 
 
 def mask_codes(text: str) -> str:
-    """Six digits are always masked, and other codes where a word announces one. Offsets still hold.
+    """Cards and six digits are always masked, and other codes where a word announces one. Offsets still hold.
 
     >>> mask_codes("Your code is 4829"), mask_codes("G-482913 for Google"), mask_codes("Win 5000 now")
     ('Your code is ••••', 'G-•••••• for Google', 'Win 5000 now')
     """
     if not _MAY_HOLD_ONE.search(text):
         return text
+    text = _CARD.sub(_masked, text)
     if _CODE_WORDS.search(text.lower()):
         return _ANNOUNCED.sub(_masked, text)
     return _UNANNOUNCED.sub(_masked, text) if _ANY_SIX_DIGITS.search(text) else text

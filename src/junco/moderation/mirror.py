@@ -117,8 +117,8 @@ def load_rules(connection: sa.Connection, chat: str) -> list[Rule]:
 
 def _load_memory(connection: sa.Connection, chat: str, lifetime: float) -> Memory:
     query = (
-        sa.select(items.c.id, items.c.label, items.c.repeat_key, items.c.text, items.c.decided_at + lifetime)
-        .where(items.c.chat == chat, items.c.decided_at > time.time() - lifetime, items.c.repeat_key.is_not(None))
+        sa.select(items.c.id, items.c.label, items.c.text, items.c.decided_at + lifetime)
+        .where(items.c.chat == chat, items.c.decided_at > time.time() - lifetime, items.c.text.is_not(None))
         .order_by(items.c.decided_at.desc())
         .limit(_MOST_REMEMBERED)
     )

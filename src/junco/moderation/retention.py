@@ -12,7 +12,7 @@ from junco.moderation.settings import DAY, HOUR
 
 _RECEIPT_DAYS, _TRAIL_DAYS = 7, 400
 _ROWS_AT_ONCE = 5000  # so that checks get their turn to write
-_BLANK = {"text": None, "spans": "[]", "sender": None, "message": None, "repeat_key": None, "campaign": None}
+_BLANK = {"text": None, "spans": "[]", "sender": None, "message": None, "campaign": None}
 
 
 def erase_sender(mirror: Mirror, chat: str | None, sender: str, actor: str) -> int:

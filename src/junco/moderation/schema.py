@@ -26,7 +26,6 @@ items = Table(
     Column("time", Double),
     Column("text", Text),
     Column("spans", Text),  # JSON; a reason's words are cut from the masked text
-    Column("repeat_key", BigInteger),
     Column("campaign", BigInteger),
     Column("copies", BigInteger),
     Column("score", Double),
@@ -47,7 +46,7 @@ for _column in (items.c.decided_at, items.c.campaign):
     _where = _column.is_not(None)
     Index(f"items_by_{_column.name}", items.c.chat, _column, sqlite_where=_where, postgresql_where=_where)
 
-# A hash of chat, id and text for each stored message that had an id.
+# A hash of chat, id and masked text for each stored message that had an id.
 receipts = Table(
     "receipts",
     metadata,

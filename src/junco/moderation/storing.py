@@ -10,7 +10,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from junco.moderation.database import insert_rows, take_ids
-from junco.moderation.likeness import PHONE_NUMBER, close_to, contacts, number_for, repeat_key, signatures_of
+from junco.moderation.likeness import PHONE_NUMBER, close_to, contacts, number_for, signatures_of
 from junco.moderation.masking import mask_codes
 from junco.moderation.messages import Message, Outcome
 from junco.moderation.schema import items, receipts
@@ -30,17 +30,20 @@ class Entry(NamedTuple):
 def store(connection: sa.Connection, entries: Sequence[Entry]) -> list[int]:
     """Returns each entry's item."""
     now = time.time()
-    keys = [number_for(each.chat, each.id, each.text) if each.id else None for each, _, _ in entries]
+    texts = [mask_codes(each.text).replace("\0", "\ufffd") for each, _, _ in entries]  # PostgreSQL has no NUL
+    keys = [
+        number_for(each.chat, each.id, text) if each.id else None
+        for (each, _, _), text in zip(entries, texts, strict=True)
+    ]
     received = _received(connection, [key for key in keys if key is not None])
     ids, campaigns = iter(take_ids(connection, "item", len(entries))), _Campaigns(connection, now - DAY)
     stored, rows, new_receipts = [], [], []
     copies: Counter[int] = Counter()
-    for entry, key in zip(entries, keys, strict=True):
+    for entry, text, key in zip(entries, texts, keys, strict=True):
         if key in received:
             stored.append(received[key])
             continue
         item, campaign = next(ids), None
-        text = mask_codes(entry.message.text).replace("\0", "\ufffd")  # PostgreSQL has no NUL
         first = item
         if entry.by_campaign:
             campaign, first = campaigns.join(entry.message.chat, text, item)
@@ -76,9 +79,10 @@ def _row(item: int, now: float, text: str, campaign: int | None, entry: Entry) -
     on_trial = outcome.cause is None and (by_campaign or outcome.would)
     state = "allowed" if action == "allow" else "open" if action == "review" or on_trial else "blocked"
     spans = msgspec.json.encode([(each.start, each.end, round(each.weight, 2)) for each in outcome.reasons]).decode()
+    score = outcome.score if text == message.text else round(outcome.score, 2)  # in full, it would tell the code
     return (
-        *(item, message.chat, message.id, message.sender, now, text, spans, repeat_key(message.text), campaign, 1),
-        *(outcome.score, action, outcome.kind, outcome.tier, outcome.cause, outcome.model, not outcome.would, state),
+        *(item, message.chat, message.id, message.sender, now, text, spans, campaign, 1),
+        *(score, action, outcome.kind, outcome.tier, outcome.cause, outcome.model, not outcome.would, state),
     )
 
 

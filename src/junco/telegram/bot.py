@@ -41,7 +41,7 @@ class Bot:
     def __init__(self, core: Moderation, options: Options, second: float = 1) -> None:
         """`second` scales every wait, for a stand-in whose clock runs fast."""
         self.groups, self.options = Groups(core), options
-        self._core, self._second, self._ledger = core, second, Ledger(core)
+        self._core, self._second, self._ledger = core, second, Ledger(core, options.token)
         self._call = Client(options.token, options.address)
         self._roster = Roster(self._call, self._call.id, self.groups, second)
         self._router = Router(core, self._call, self._call.id, self.groups, self._ledger, self._roster)

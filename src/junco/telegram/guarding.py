@@ -34,7 +34,8 @@ class Guard:
             return
         history = await to_thread(self._ledger.history, posts)
         # Telegram also reports edits that change nothing that is judged.
-        if not (posts := list({post.digest: post for post in posts if post.digest not in history.digests}.values())):
+        changed = {(post.reference, post.text): post for post in posts if post not in history.judged}
+        if not (posts := list(changed.values())):
             return
         charges = await to_thread(self._ledger.strays, posts) if self._interrupted else []
         self._interrupted = True

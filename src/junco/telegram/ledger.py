@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from junco.moderation.database import insert_rows, upsert
+from junco.moderation.likeness import number_for
 from junco.moderation.schema import events, items
 from junco.moderation.service import Moderation
 from junco.moderation.settings import DAY, HOUR
@@ -37,14 +38,15 @@ class Charge(NamedTuple):
 
 
 class History(NamedTuple):
-    digests: set[int]  # of the posts as they were last judged
+    judged: set[Post]  # those that have not changed since
     pardoned: set[tuple[str, str | None]]  # chats and senders
     names: set[tuple[str, str | None, str]]  # chats, senders, and the names that moderators were asked about
 
 
 class Ledger:
-    def __init__(self, core: Moderation) -> None:
-        self._database, self._settings = core.database, core.configuration.settings
+    def __init__(self, core: Moderation, secret: str) -> None:
+        """`secret` is not in the database, whose holder therefore cannot test guesses at a post's text."""
+        self._database, self._settings, self._secret = core.database, core.configuration.settings, secret
 
     def history(self, new: Sequence[Post]) -> History:
         theirs = sa.select(*cases.c["chat", "sender", "name", "by_name", "pardoned_at"]).where(
@@ -54,7 +56,8 @@ class Ledger:
             digests = set(connection.scalars(sa.select(posts.c.digest).where(_among(new))))
             rows = connection.execute(theirs).all()
         pardoned = {(row.chat, row.sender) for row in rows if (row.pardoned_at or 0) > time.time() - _GRACE_SECONDS}
-        return History(digests, pardoned, {(row.chat, row.sender, row.name) for row in rows if row.by_name})
+        judged = {post for post in new if self._digest(post) in digests}
+        return History(judged, pardoned, {(row.chat, row.sender, row.name) for row in rows if row.by_name})
 
     def strays(self, new: Sequence[Post]) -> list[Charge]:
         """Items that were stored just before a crash. Judged again, their posts might get another verdict."""
@@ -71,7 +74,7 @@ class Ledger:
     def enter(self, new: Sequence[Post], charges: Sequence[Charge]) -> None:
         with self._database.write() as connection:
             rows = {
-                post.reference: (post.place, post.id, post.chat, post.sender, post.album, post.time, post.digest)
+                post.reference: (post.place, post.id, post.chat, post.sender, post.album, post.time, self._digest(post))
                 for post in new
             }
             anew = "ON CONFLICT (place, message) DO UPDATE SET digest = excluded.digest"
@@ -155,6 +158,9 @@ class Ledger:
             connection.execute(cards.delete().where(_EMPTY, cards.c.stale_since.is_(None)))
             connection.execute(updates.delete().where(updates.c.time < old))
             connection.execute(calls.delete().where(calls.c.time < old, calls.c.kind == "say"))
+
+    def _digest(self, post: Post) -> int:
+        return number_for(self._secret, post.reference, post.text)
 
     def _open(self, connection: sa.Connection, charges: Sequence[Charge]) -> None:
         rows: dict[int, dict[str, Any]] = {}

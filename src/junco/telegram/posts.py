@@ -1,9 +1,7 @@
 """A message in a group, and who answers for it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
-from junco.moderation.likeness import number_for
 from junco.moderation.messages import Bounded
 from junco.moderation.settings import HOUR
 from junco.output import printable
@@ -46,10 +44,6 @@ class Post:
             origin=message.get("forward_origin", {}).get("chat", {}).get("id"),
             giveaway="giveaway" in message,
         )
-
-    @cached_property
-    def digest(self) -> int:
-        return number_for(str(self.place), str(self.id), self.text)
 
     @property
     def reference(self) -> str:

@@ -21,7 +21,7 @@ def upgrade() -> None:
     _create("counters", 1, name=Text, value=BigInteger)
     _create("chats", 1, chat=Text, revision=BigInteger, settings=JSON, version=BigInteger)
     message = {"id": BigInteger, "chat": Text, "message": Text, "sender": Text, "time": Double, "text": Text}
-    derived = {"spans": Text, "repeat_key": BigInteger, "campaign": BigInteger, "copies": BigInteger}
+    derived = {"spans": Text, "campaign": BigInteger, "copies": BigInteger}
     verdict = {"score": Double, "action": Text, "kind": Text, "tier": Text, "cause": Text, "model": Text}
     decision = {"state": Text, "label": Text, "decided_by": Text, "decided_at": Double, "appealed_at": Double}
     _create("items", 1, **message, **derived, **verdict, enforced=Boolean, **decision)
