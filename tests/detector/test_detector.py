@@ -14,6 +14,8 @@ from junco.detector.policy import Policy
 from junco.detector.semantic import WINDOW, windows
 from junco.text.packing import MAX_CHARACTERS, pack
 from junco.training.lexical import feature_matrix
+from junco.training.remembering import with_encoder
+from junco.training.replay import load_replay
 from tests.messages import HAM, PROMO, SCAM
 from tests.strategies import any_text
 
@@ -68,13 +70,34 @@ def test_scoring_uses_the_features_that_training_does(fast_detector):
     assert tier.logits(pack([SCAM, HAM])) == pytest.approx(expected, abs=1e-4)
 
 
-def test_a_semantic_reason_is_what_that_tier_relied_on(detector):
+def test_the_semantic_tier_credits_what_it_relied_on(detector):
     tier = detector.model.escalation.tier
-    text = "we met at the library yesterday. earn 500 dollars a day from home, dm me. the weather was nice"
-    span = tier.explain(pack([text]), 1.0)[0, 0]
-    assert text.index("earn") < span["end"] and span["start"] < text.index("the weather")
-    whole, without = tier.read(pack([text, text[: span["start"]] + text[span["end"] :]])).logit
-    assert without < whole - 0.5
+    parts = ["we met at the library yesterday. ", "earn 500 dollars a day from home, dm me. ", "the weather was nice"]
+    packed = pack(["".join(parts)])
+    credit = tier.credit(packed)[1:-1]
+    before, pitch, after = (each.sum() for each in np.split(credit, np.cumsum([*map(len, parts[:2])])))
+    assert max(before, after) < 0 < pitch
+    early = replace(tier, unsure=(99, 99)).read(packed).logit[0]
+    assert credit.sum() == pytest.approx(early, abs=0.6)  # all but the opening and closing tokens' share
+
+
+def test_a_semantic_verdict_rests_on_its_reasons(detector):
+    text = "Earn 500 a day from home, DM me"
+    verdict = detector.check(text)
+    _, start, end, _ = verdict.reasons[0]
+    assert verdict.tier == "semantic"
+    assert detector.check(text[:start] + text[end:]).score < verdict.score - 0.05
+
+
+def test_deferring_settles_the_same_messages_without_the_encoder(detector):
+    talk = "We walked along the river and talked about the garden and the kids. " * 3
+    texts = [*load_replay()[1].texts[:150], *(talk + text for text in load_replay()[1].texts[:60]), ""]
+    whole, _ = detector.explained(pack(texts))
+    deferred, _ = Detector(with_encoder(detector.model, None)).explained(pack(texts), defer=True)
+    settled = ~deferred.escalated
+    assert 20 < settled.sum() < len(texts) - 20
+    assert all(np.array_equal(each[settled], other[settled]) for each, other in zip(whole, deferred, strict=True))
+    assert not deferred.actions[~settled].any()
 
 
 @pytest.mark.parametrize("place", [0, 20, 40])

@@ -43,6 +43,9 @@ class Detector:
         self._lowest_promotion_block = LOWEST_PROMOTION_BLOCK
         self._unlearnt_scripts = ~script_mask(model.learnt_scripts)
 
+    def __repr__(self) -> str:
+        return f"<Detector fast={self.fast} allow_promotions={self.allow_promotions}>"
+
     @classmethod
     def load(
         cls, path: str | PathLike[str] | None = None, *, fast: bool = False, allow_promotions: bool = False
@@ -67,7 +70,7 @@ class Detector:
 
     def check_many(self, texts: Iterable[str]) -> list[Verdict]:
         packed = pack(texts)
-        return to_verdicts(*self._explained(packed), packed)
+        return to_verdicts(*self.explained(packed), packed)
 
     def score(self, texts: Texts) -> Floats:
         """The probability of spam for each message of a list or an Arrow, Polars or pandas column."""
@@ -77,7 +80,7 @@ class Detector:
         """Verdicts as Arrow columns. A missing or overlong message does not raise here, but gets an `error`."""
         packed = pack_marking_refused(texts)
         if reasons:
-            return to_arrow(*self._explained(packed), packed)
+            return to_arrow(*self.explained(packed), packed)
         judgement = self.decide(packed)
         return to_arrow(judgement, make_spans(int(np.count_nonzero(judgement.actions))), packed)
 
@@ -85,8 +88,9 @@ class Detector:
         """All of the verdicts but their reasons."""
         return self._apply_policy(packed, read(self.model, packed))
 
-    def _explained(self, packed: Packed) -> tuple[Judgement, Spans]:
-        reading = read(self.model, packed)
+    def explained(self, packed: Packed, *, defer: bool = False) -> tuple[Judgement, Spans]:
+        """With `defer`, a message that needs the semantic tier is not judged: it is allowed, and marked `escalated`."""
+        reading = read(self.model, packed, defer=defer)
         judgement = self._apply_policy(packed, reading)
         return judgement, explain(self.model, packed, reading, judgement.actions.nonzero()[0])
 

@@ -18,6 +18,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Weights: TypeAlias = NDArray[np.int16]
 
 UNIT = 512  # a stored weight of this size is 1.0
+_NO_CREDIT = np.zeros(0)
 
 
 class LexicalReading(NamedTuple):
@@ -27,11 +28,12 @@ class LexicalReading(NamedTuple):
 
 
 @inlined
-def _total(weights: Weights, features: Features, start: int, end: int) -> int:
+def _logit(weights: Weights, features: Features, count: int) -> float:
+    """Without the bias."""
     total = 0
-    for index in range(start, end):
+    for index in range(count):
         total += weights[features[at(index)]]
-    return total
+    return total / (UNIT * np.sqrt(count))
 
 
 @compiled
@@ -40,22 +42,23 @@ def _logits(data: Bytes, starts: Offsets, ends: Offsets, weights: Weights, bias:
     features = buffers.features
     logits = np.empty(len(starts))
     for row in range(len(starts)):
-        total = extract(data, starts[row], ends[row], buffers)[1]
-        logits[row] = bias + _total(weights, features, 0, total) / (UNIT * np.sqrt(total))
+        logits[row] = bias + _logit(weights, features, extract(data, starts[row], ends[row], buffers)[1])
     return logits
 
 
 @compiled
-def _familiarity(data: Bytes, starts: Offsets, ends: Offsets, weights: Weights) -> Floats:
+def _read(data: Bytes, starts: Offsets, ends: Offsets, weights: Weights, scam_weights: Weights) -> Floats:
+    """The fields of a `LexicalReading`, without the biases."""
     buffers = make_buffers(starts, ends)
-    shares = np.empty(len(starts))
+    features = buffers.features
+    fields = np.empty((3, len(starts)))
     for row in range(len(starts)):
-        total = extract(data, starts[row], ends[row], buffers)[1]
-        familiar = 0
-        for feature in buffers.features[:total]:
-            familiar += weights[feature] & 1
-        shares[row] = familiar / total
-    return shares
+        total, familiar = extract(data, starts[row], ends[row], buffers)[1], 0
+        for index in range(total):
+            familiar += weights[features[at(index)]] & 1
+        fields[0, row], fields[1, row] = _logit(weights, features, total), familiar / total
+        fields[2, row] = _logit(scam_weights, features, total)
+    return fields
 
 
 @allocation_free
@@ -71,12 +74,17 @@ def credit_cells(buffers: Buffers, count: int, total: int, weights: Weights, sca
 
 
 @compiled
-def _explain(data: Bytes, starts: Offsets, ends: Offsets, weights: Weights, slope: float, spans: Spans) -> None:
+def _explain(
+    data: Bytes, starts: Offsets, ends: Offsets, weights: Weights, slope: float, other: Floats, spans: Spans
+) -> None:
     buffers = make_buffers(starts, ends)
-    credit = np.empty(len(buffers.cells))
+    credit, used = np.empty(len(buffers.cells)), 0
     for row in range(len(starts)):
         count, total = extract(data, starts[row], ends[row], buffers)
         credit_cells(buffers, count, total, weights, slope / (UNIT * np.sqrt(total)), credit)
+        for index in range(min(count, len(other) - used)):
+            credit[index] += other[used + index]
+        used += count
         pick_spans(data[starts[row] : ends[row]], buffers.cells[:count], credit, spans[row])
 
 
@@ -101,11 +109,14 @@ class LexicalTier:
 
     def read(self, packed: Packed) -> LexicalReading:
         """All that the cascade needs to know."""
-        familiarity = _familiarity(packed.data, packed.starts, packed.ends, self.weights)
-        return LexicalReading(self.logits(packed), familiarity, self.scam_logits(packed))
+        logit, familiarity, scam = _read(packed.data, packed.starts, packed.ends, self.weights, self.scam_weights)
+        return LexicalReading(self.bias + logit, familiarity, self.scam_bias + scam)
 
-    def explain(self, packed: Packed, slope: float) -> Spans:
-        """The spans that add most to each logit, weighed by what they add once it is multiplied by `slope`."""
+    def explain(self, packed: Packed, slope: float, other: Floats = _NO_CREDIT) -> Spans:
+        """The spans that add most to each logit, weighed by what they add once it is multiplied by `slope`.
+
+        `other` is another tier's credit to add: a value for each folded cell, message after message.
+        """
         spans = make_spans(len(packed.starts))
-        _explain(packed.data, packed.starts, packed.ends, self.weights, slope, spans)
+        _explain(packed.data, packed.starts, packed.ends, self.weights, slope, other, spans)
         return spans

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from junco.detector.cascade import SURE_OF_KIND
 from junco.detector.lexical import Floats
-from junco.detector.spans import Spans, make_spans, pick_spans
 from junco.text.folding import folded_cells, folded_texts, text_of
 from junco.text.packing import Packed
 
@@ -22,9 +21,7 @@ Result = TypeVar("Result")
 
 WINDOW = 126  # tokens; a longer message is read in overlapping windows and judged by its worst one
 _STRIDE = 96
-_EXPLAIN_TOKENS = 320  # tokens that explaining one message may run through every layer
 _AT_ONCE = 512  # bounds the embeddings in memory
-_FEWEST_PARTS, _MOST_PARTS = 3, 10
 
 
 class SemanticReading(NamedTuple):
@@ -73,8 +70,12 @@ class Encoder:
         """The early embedding if it `suffices` and else the final one, and whether it is the early one."""
         lower, upper, _ = self._loaded
         inputs = {"ids": np.array(ids, np.int64)}
-        early, states = lower.run(None, inputs)
+        early, states = lower.run(["early", "states"], inputs)
         return (early, True) if suffices(early) else (upper.run(None, inputs | {"states": states})[0], False)
+
+    def embed_tokens(self, ids: Sequence[int]) -> Embedding:
+        """A row for each token, the opening and closing ones too. Their mean is the early embedding."""
+        return self._loaded[0].run(["by_token"], {"ids": np.array(ids, np.int64)})[0]
 
 
 @dataclass(frozen=True)
@@ -90,9 +91,10 @@ class SemanticTier:
         spam, scam = self._logits(early).tolist()
         return bool(spam < self.unsure[0] or (spam > self.unsure[1] and abs(scam) > SURE_OF_KIND))
 
-    def _worst_window(self, ids: list[int]) -> tuple[Embedding, bool, slice]:
-        embedded = [(*self.encoder.embed(ids[window], self._is_sure), window) for window in windows(len(ids))]
-        return max(embedded, key=lambda each: self._logits(each[0])[0]) if len(embedded) > 1 else embedded[0]
+    def _worst_window(self, text: str) -> Embedding:
+        ids = self.encoder.tokenizer.encode(text, add_special_tokens=False).ids
+        embedded = [self.encoder.embed(ids[window], self._is_sure)[0] for window in windows(len(ids))]
+        return max(embedded, key=lambda each: self._logits(each)[0]) if len(embedded) > 1 else embedded[0]
 
     def _for_each(self, work: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
         # A caller with threads of its own is already using the cores.
@@ -104,11 +106,7 @@ class SemanticTier:
 
     def embeddings(self, packed: Packed) -> list[Embedding]:
         """The embedding that decides each message."""
-
-        def embed(text: str) -> Embedding:
-            return self._worst_window(self.encoder.tokenizer.encode(text, add_special_tokens=False).ids)[0]
-
-        return self._for_each(embed, folded_texts(packed))
+        return self._for_each(self._worst_window, folded_texts(packed))
 
     def read(self, packed: Packed) -> SemanticReading:
         logits = np.empty((2, len(packed.starts)))
@@ -117,32 +115,22 @@ class SemanticTier:
             logits[:, part] = np.transpose([self._logits(each) for each in self.embeddings(packed.take(part))])
         return SemanticReading(*logits)
 
-    def explain(self, packed: Packed, slope: float) -> Spans:
-        """The spans whose removal lowers each logit most, weighed by that drop times `slope`."""
-        spans = make_spans(len(packed.starts))
+    def credit(self, packed: Packed) -> Floats:
+        """What each folded cell adds to the early logit of its message's worst window, message after message."""
 
-        def explain_row(row: int) -> None:
-            cells = folded_cells(packed, row)
-            credit = np.zeros(len(cells))
-            credit[1:-1] = slope * self._credit(text_of(cells[1:-1]))
-            pick_spans(packed.data[packed.starts[row] : packed.ends[row]], cells, credit, spans[row])
+        def of_row(row: int) -> Floats:
+            return np.pad(self._credit(text_of(folded_cells(packed, row)[1:-1])), 1)
 
-        self._for_each(explain_row, range(len(spans)))
-        return spans
+        return np.concatenate([np.zeros(0), *self._for_each(of_row, range(len(packed.starts)))])
 
     def _credit(self, text: str) -> Floats:
-        """Cut the deciding window into parts, remove each in turn, and spread the drop over its characters."""
+        """The head is linear and the embedding is a mean over tokens, so each token has a share of the logit."""
         encoding = self.encoder.tokenizer.encode(text, add_special_tokens=False)
-        embedding, early, window = self._worst_window(encoding.ids)
-        ids, offsets, whole = encoding.ids[window], encoding.offsets[window], self._logits(embedding)[0]
-        parts = min(max(_EXPLAIN_TOKENS * (2 if early else 1) // (len(ids) + 8), _FEWEST_PARTS), _MOST_PARTS)
-        cuts = [index for index, (start, _) in enumerate(offsets) if not index or " " in text[start - 1 : start + 1]]
-        if len(cuts) < len(ids) / 8:  # a script without spaces
-            cuts = list(range(len(ids)))
-        cuts = sorted({cuts[len(cuts) * part // parts] for part in range(parts if cuts else 0)})
+        ids, weights, bias = encoding.ids, self.head[0, :-1], self.head[0, -1]
+        each_window = ((self.encoder.embed_tokens(ids[each]) @ weights + bias, each) for each in windows(len(ids)))
+        logits, window = max(each_window, key=lambda each: each[0].mean())
         credit = np.zeros(len(text))
-        for first, end in zip(cuts, [*cuts[1:], len(ids)], strict=False):
-            drop = whole - self._logits(self.encoder.embed(ids[:first] + ids[end:], lambda _: early)[0])[0]
-            letters = [index for index in range(offsets[first][0], offsets[end - 1][1]) if text[index] != " "]
-            credit[letters] += drop / max(len(letters), 1)
+        for (start, end), share in zip(encoding.offsets[window], (logits[1:-1] / len(logits)).tolist(), strict=True):
+            start += text[start : start + 1] == " "  # a token takes in the space before its word
+            credit[start:end] += share / max(end - start, 1)
         return credit

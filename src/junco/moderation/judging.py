@@ -35,7 +35,7 @@ class Judge(Detector):
         return may_escalate(self.model, packed)
 
     def outcomes(self, texts: Sequence[str], packed: Packed) -> list[Outcome]:
-        (scores, actions, kinds, escalated), spans = self._explained(packed)
+        (scores, actions, kinds, escalated), spans = self.explained(packed)
         named = _ACTIONS[actions].tolist(), _KINDS[kinds].tolist(), _TIERS[escalated.view(np.int8)].tolist()
         outcomes = list(map(Outcome, scores.tolist(), *named, repeat(()), repeat(self.name)))
         for row, found in zip(actions.nonzero()[0].tolist(), spans.tolist(), strict=True):

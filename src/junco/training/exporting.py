@@ -24,7 +24,7 @@ class _OneMessage(torch.nn.Module):
         enclosed = torch.cat([torch.tensor([network.opening]), ids, torch.tensor([network.closing])])
         layers = network.encoder(enclosed[None], output_hidden_states=True).hidden_states
         states = layers[network.exit_layer]
-        return network.exit(states.mean(1))[0], states, layers[-1].mean(1)[0]
+        return network.exit(states.mean(1))[0], network.exit(states[0]), states, layers[-1].mean(1)[0]
 
 
 def export(network: Network) -> SemanticTier:
@@ -36,8 +36,8 @@ def export(network: Network) -> SemanticTier:
             (torch.arange(5, 12),),
             floats,
             input_names=["ids"],
-            output_names=["early", "states", "final"],
-            dynamic_axes={"ids": {0: "tokens"}, "states": {1: "enclosed"}},
+            output_names=["early", "by_token", "states", "final"],
+            dynamic_axes={"ids": {0: "tokens"}, "by_token": {0: "enclosed"}, "states": {1: "enclosed"}},
             opset_version=20,
             dynamo=False,
         )
@@ -48,7 +48,7 @@ def export(network: Network) -> SemanticTier:
         finally:
             logging.disable(logging.NOTSET)
         whole = Extractor(onnx.load(integers))
-    lower = whole.extract_model(["ids"], ["early", "states"]).SerializeToString()
+    lower = whole.extract_model(["ids"], ["early", "by_token", "states"]).SerializeToString()
     upper = whole.extract_model(["ids", "states"], ["final"]).SerializeToString()
     head = torch.cat([network.head.weight, network.head.bias[:, None]], dim=1).detach().numpy()
     return SemanticTier(Encoder(lower, upper, network.tokenizer.to_str().encode()), head)
