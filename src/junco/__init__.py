@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from junco.detector.verdict import Reason, Verdict
     from junco.training.classifier import JuncoClassifier
 
+__version__ = "0.1.0"
 __all__ = ["Detector", "JuncoClassifier", "JuncoError", "Reason", "Verdict"]
 
 # ONNX Runtime reports to its maker unless this is set before it loads.

@@ -59,7 +59,7 @@ def test_spam_given_as_ham_cannot_wreck_the_model(fast_detector):
     replay, regression = load_replay()
     spam = replay.texts[replay.labels]
     adapted = adapt(fast_detector.model, Examples.of(spam, np.zeros(len(spam))))
-    assert adapted.card["adaptations"][-1]["strength"] < 1
+    assert adapted.card["adaptations"][-1]["toned_down"]
     before, after = (
         flagged_share(each, regression.texts[regression.labels]) for each in (fast_detector.model, adapted)
     )

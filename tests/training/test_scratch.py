@@ -9,10 +9,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from junco import Detector, JuncoClassifier, JuncoError
+from junco import Detector, JuncoClassifier, JuncoError, errors
 from junco.evaluation.splits import stratified_folds
 from junco.text.packing import pack
-from junco.training import tuning
 from junco.training.examples import Examples
 from junco.training.exporting import export
 from junco.training.finetuning import finetune
@@ -57,7 +56,7 @@ def test_one_class_is_refused():
 
 
 def test_without_the_lab_extra_the_semantic_tier_is_refused(monkeypatch):
-    monkeypatch.setattr(tuning, "find_spec", lambda name: None)
+    monkeypatch.setattr(errors, "find_spec", lambda name: None)
     with pytest.raises(JuncoError, match=r"`lab` extra.*--fast"):
         train_from_scratch(Examples.of(*labelled(30)), Tuning())
 

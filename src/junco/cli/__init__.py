@@ -3,9 +3,11 @@
 import os
 import sys
 from io import TextIOWrapper
+from typing import Annotated
 
 import typer
 
+import junco
 from junco.cli import chats, importing
 from junco.cli.check import check
 from junco.cli.evaluate import evaluate
@@ -21,6 +23,7 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print message text from local variables
+    rich_markup_mode=None,  # Rich's help shows a flag as if it took a value
 )
 app.command()(check)
 app.command()(scan)
@@ -30,6 +33,19 @@ app.command()(serve)
 app.add_typer(lab, name="lab")
 app.add_typer(chats.app, name="chats")
 app.add_typer(importing.app, name="import")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"junco {junco.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """`junco check`: judge messages given on the command line or on standard input."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
@@ -21,7 +22,7 @@ _CHUNK_BYTES = 1 << 16
 def check(
     texts: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[TEXT]...", help="Messages. With none, one a line is read from standard input."),
+        typer.Argument(metavar="TEXT", help="Messages. With none, one a line is read from standard input."),
     ] = None,
     as_json: Json = False,
     model: Model = None,
@@ -31,6 +32,8 @@ def check(
     """Judge messages, and show why."""
     from junco import Detector
 
+    if texts and sys.stderr.isatty() and os.path.exists(texts[0]):  # noqa: PTH110 - Path raises on a long text
+        typer.echo("junco: check judges the words that it is given; for a file, use `junco scan`", err=True)
     detector = Detector.load(model, fast=fast, allow_promotions=allow_promotions)
     refused, number = False, 0
     for batch in [texts] if texts else _input_batches():

@@ -39,7 +39,7 @@ def evaluate(
     *,
     reading: "ReadOptions",
 ) -> None:
-    """Measure a model on labelled messages, or cross-validate training on them."""
+    """Measure a model on labelled messages, or cross-validate."""
     from junco.cli.learning import progress_display, read_examples, refuse_options, tuning_for
     from junco.detector.detector import Detector
     from junco.detector.model_file import load_model

@@ -1,5 +1,6 @@
 """`junco train`: adapt a model to labelled messages, or train a new one."""
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -37,8 +38,6 @@ def train(
     reading: "ReadOptions",
 ) -> None:
     """Adapt the bundled model to your messages, or train a new one."""
-    import json
-
     from junco.cli.learning import progress_display, read_examples, refuse_options, tuning_for
     from junco.detector.model_file import load_model, save_model
     from junco.training.workflow import train_and_measure
@@ -80,8 +79,8 @@ def _report(trained: "Trained", examples: "Examples", base: "Model | None", outp
     if not base:
         scripts = ", ".join(model.learnt_scripts) or "none"
         typer.echo(f"It blocks only in scripts with {ENOUGH_OF_A_SCRIPT} distinct messages of each class: {scripts}.")
-    if base and (strength := model.card["adaptations"][-1]["strength"]) < 1:
-        typer.echo(f"The change was scaled to {strength:.0%}, as in full it made the model worse on other messages.")
+    if base and model.card["adaptations"][-1]["toned_down"]:
+        typer.echo("The change was toned down, as in full it made the model worse on other messages.")
     if trained.seen_in_training:
         typer.echo(f"The base model was trained on {trained.seen_in_training:,} of these, so they count in no figure.")
     if trained.held_out is None:
@@ -90,9 +89,11 @@ def _report(trained: "Trained", examples: "Examples", base: "Model | None", outp
         )
         return
     typer.echo("\nHeld out from a trial run, before the final one on everything:")
-    typer.echo("\n".join(figure_lines(trained.held_out)))
+    if trained.before:
+        typer.echo(flagged_line("Before", trained.before))
+    typer.echo(flagged_line("After" if base else "Trained", trained.held_out))
     for name, group in trained.held_out["actions"].items():
         if group["allow"]["share"] is None:
             typer.echo(f"Too little {name} to measure: that takes {FEWEST_TO_MEASURE} distinct new messages.")
-    if trained.before:
-        typer.echo(f"\n{flagged_line('Before', trained.before)}\n{flagged_line('After', trained.held_out)}")
+            return
+    typer.echo("\n".join(["", *figure_lines(trained.held_out)]))

@@ -1,12 +1,32 @@
 """The three ways in which junco compiles with Numba, and two aids for fast loops."""
 
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _FirstRunNotice(event.Listener):  # type: ignore[misc]
+    """Tells a person at a terminal why nothing happens for a while."""
+
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.given and sys.stderr and sys.stderr.isatty():
+            self.given = started.data["dispatcher"].__module__.startswith("junco.")
+            if self.given:
+                print("junco: compiling, which takes some seconds on a first run", file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstRunNotice())
 
 
 def compiled(function: Function, **options: Any) -> Function:

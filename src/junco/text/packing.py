@@ -75,6 +75,8 @@ def _from_column(texts: Any) -> Packed:
     except (UnicodeEncodeError, pa.ArrowTypeError, pa.ArrowInvalid):  # lone surrogates, or values of mixed types
         return _from_strings(list(texts))
     values = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    if pa.types.is_struct(values):
+        raise JuncoError("expected one column of text but got a table: pick its column of messages")
     if values not in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
         raise JuncoError(f"expected one column of text but got {column.type}")
     if values != column.type:

@@ -68,10 +68,9 @@ class _Lesson(NamedTuple):
 def adapt(base: Model, examples: Examples, *, in_full: bool = False) -> Model:
     """Calibration and thresholds are kept. Unless `in_full`, a change that harms the regression set is toned down."""
     start = remembering(base)
-    model, strength = _taught(start, examples), 1.0
-    if not in_full:
-        model, strength = RegressionSet(start, strict=False).toned_down(model)
-    adaptations = [*base.card.get("adaptations", []), class_counts(examples) | {"strength": strength}]
+    taught = _taught(start, examples)
+    model = taught if in_full else RegressionSet(start, strict=False).toned_down(taught)[0]
+    adaptations = [*base.card.get("adaptations", []), class_counts(examples) | {"toned_down": model is not taught}]
     return replace(
         with_encoder(model, encoder_of(base)),
         scripts=script_counts(examples, base.scripts),

@@ -1,9 +1,8 @@
 """How to fine-tune a semantic tier. Importing this needs no PyTorch."""
 
 from dataclasses import dataclass
-from importlib.util import find_spec
 
-from junco.errors import JuncoError
+from junco.errors import require_extra
 
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -18,7 +17,5 @@ class Tuning:
 
 
 def require_lab_extra() -> None:
-    if not all(map(find_spec, ("torch", "transformers", "onnx"))):
-        raise JuncoError(
-            "training a semantic tier needs junco's `lab` extra: install it, or add --fast for the lexical tier alone"
-        )
+    instead = "add --fast for the lexical tier alone"
+    require_extra("lab", "training a semantic tier", "torch", "transformers", "onnx", instead=instead)
