@@ -1,4 +1,5 @@
 import re
+import socket
 import subprocess
 import sys
 import time
@@ -97,12 +98,15 @@ def test_pages_need_a_session_and_forms_its_csrf_token(core, api):
     assert browser.get("/").headers["location"] == "/login"
 
 
-def test_the_first_start_prints_a_token_that_is_stored_hashed(tmp_path):
+def test_a_first_start_prints_a_token_stores_it_hashed_and_refuses_endless_headers(tmp_path):
     with in_process(tmp_path, token="") as server:
         token = server.printed[0].split()[-1]
         assert server.url.startswith("http://127.0.0.1:")
         assert Client(server.url, token=token).check(SCAM)["recorded"]
         port = server.url.rpartition(":")[2]
+        with socket.create_connection(("127.0.0.1", port), 10) as endless:
+            endless.sendall(b"GET /health HTTP/1.1\r\nx: ".ljust(65_537, b"a"))
+            assert b" 400 " in endless.recv(100)
         second = subprocess.run([*JUNCO, "serve", "--port", port], cwd=tmp_path, capture_output=True, text=True)
         assert second.returncode == 1 and "cannot listen" in second.stderr
     assert not any(token.encode() in file.read_bytes() for file in tmp_path.iterdir())

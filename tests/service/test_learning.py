@@ -197,7 +197,9 @@ def test_a_remembering_encoder_gives_the_same_and_runs_once(detector):
 def test_a_restart_ends_a_lost_retraining(core, api):
     with core.database.write() as connection:
         connection.execute(versions.insert().values(id=10**6, chat=api.chat, time=time.time(), status="running"))
-    Learning(core.mirror, None)
+    learning = Learning(core.mirror, None)  # as in an import, beside the service
+    assert learning.versions(api.chat)[0].status == "running"
+    learning.recover()
     assert finished(api)["note"] == "its process was lost"
 
 

@@ -3,7 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import httpx
+import pytest
 
+from junco.errors import JuncoError
+from junco.moderation.database import Database
 from tests.messages import HAM, SCAM
 from tests.servers import Client, in_process, until
 
@@ -54,6 +57,19 @@ def test_two_replicas_agree_and_a_race_has_one_outcome(postgresql, core_on_postg
             assert item == same and {spam, ham} == {200, 409}
             assert len(replicas[1].call("GET", "/v1/events", item=item)) == 1
             assert {each.check(text)["action"] for each in replicas} == {"block" if spam == 200 else "allow"}
+
+
+def test_a_job_is_one_replicas_until_it_closes(any_core):
+    first, second = (Database(str(any_core.database.engine.url)) for _ in range(2))
+    assert first.claim("job") and not second.claim("job") and second.claim("other")
+    first.close()
+    until(lambda: second.claim("job"), 5)
+    second.close()
+
+
+def test_a_database_that_cannot_be_written_is_named(tmp_path):
+    with pytest.raises(JuncoError, match=r"cannot write .*absent.junco\.db: No such file .* --db"):
+        Database(str(tmp_path / "absent" / "junco.db"))
 
 
 def test_checks_answer_while_the_database_is_down(postgresql, core_on_postgresql):

@@ -113,7 +113,7 @@ class Telegram:
         self.failures = defaultdict(deque)  # by method: a status, "drop", "garbage", "lose reply" or ("wait", seconds)
         self.webhook = self.secret = None
         self._kinds, self._update_ids, self._lock = _DEFAULT_KINDS, count(500), threading.RLock()
-        self._recent, self._held, self._poll = defaultdict(deque), {}, None
+        self._recent, self._held = defaultdict(deque), {}
 
     def chat(self, title="Garden", kind="supergroup", **fields):
         number = -next(_ids) - (10**12 if kind == "supergroup" else 0)

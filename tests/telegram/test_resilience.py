@@ -11,6 +11,7 @@ import pytest
 from junco.errors import JuncoError
 from junco.moderation import learning
 from junco.moderation.errors import Unavailable
+from junco.moderation.service import Moderation
 from junco.telegram.ledger import Ledger
 from junco.telegram.options import Options
 from junco.telegram.posts import Post
@@ -74,6 +75,7 @@ def test_faults_of_the_network_and_of_telegram_do_not_stop_it(world, group, capl
     assert not group.has(world.post(group, sender, SCAM))
     assert group.status(sender) == "kicked" and len(telegram.called("banChatMember", group)) == 1
     assert world.cards(sender) and "trying again" in caplog.text and SECRET not in caplog.text
+    assert "another program uses JUNCO_TELEGRAM_TOKEN" in caplog.text
 
 
 def test_nothing_is_deleted_while_the_admins_are_unknown(world, group):
@@ -222,6 +224,14 @@ def test_a_wrong_token_is_one_line_that_does_not_show_it(world, tmp_path):
     command = [*JUNCO, "serve", "--fast", "--port", "0"]
     done = subprocess.run(command, cwd=tmp_path, env=os.environ | variables, capture_output=True, text=True, timeout=60)
     assert (done.returncode, done.stderr) == (1, "junco: Telegram does not accept JUNCO_TELEGRAM_TOKEN\n")
+
+
+def test_a_second_bot_on_the_database_is_refused(world):
+    from junco.telegram.bot import Bot
+
+    second = Moderation(world.core.database.engine.url.database, fast=True)
+    with pytest.raises(JuncoError, match="another junco runs the bot"):
+        Bot(second, Options(BOT_TOKEN, world.telegram.url))
 
 
 def test_without_a_token_serving_loads_neither_aiogram_nor_polars():

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from junco.cli import options
-from junco.cli.serve import DEFAULT_DATABASE, DatabaseUrl, server_extra
+from junco.cli.serve import DEFAULT_DATABASE, SERVER_MODULES, DatabaseUrl
+from junco.errors import require_extra
 from junco.output import printable
 
 app = typer.Typer(help="Move in from another tool.", no_args_is_help=True)
@@ -16,17 +17,20 @@ app = typer.Typer(help="Move in from another tool.", no_args_is_help=True)
 def tg_spam(
     path: Annotated[Path, typer.Argument(metavar="PATH", help="tg-spam.db, or a folder with that or its samples.")],
     chat: Annotated[int, typer.Option(metavar="ID", max=-1, help="The Telegram group's id, which is negative.")],
-    instance: Annotated[str | None, typer.Option(help="tg-spam's instance id, if its database has several.")] = None,
+    instance: Annotated[str | None, typer.Option(metavar="ID", help="tg-spam's instance, if it has several.")] = None,
     db: DatabaseUrl = DEFAULT_DATABASE,
     model: options.Model = None,
     fast: options.Fast = False,
 ) -> None:
-    """Give a group tg-spam's samples, stop words and approved users. Use the --db, --model and --fast of serve."""
+    """Give a group tg-spam's samples, stop words and approved users.
+
+    Use the same --db, --model and --fast as for serve.
+    """
+    require_extra("server", "importing", *SERVER_MODULES)
     import asyncio
 
-    with server_extra():
-        from junco.moderation.service import Moderation
-        from junco.telegram.tg_spam import move_in, read_holdings
+    from junco.moderation.service import Moderation
+    from junco.telegram.tg_spam import move_in, read_holdings
 
     held = read_holdings(path, instance)
     core = Moderation(db, model, fast=fast)

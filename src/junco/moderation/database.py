@@ -2,11 +2,12 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import filelock
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
@@ -18,6 +19,7 @@ _PATIENCE = 10  # seconds
 _ROWS_AT_ONCE = 500
 # A replica that freezes in the middle of a write must not keep the lock.
 _POSTGRESQL_LIMITS = f"-c lock_timeout={_PATIENCE}s -c idle_in_transaction_session_timeout={3 * _PATIENCE}s"
+_NOTICE_A_DEAD_HOST = "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 3"  # in a minute, not in two hours
 
 
 class Database:
@@ -29,10 +31,15 @@ class Database:
             raise JuncoError("cannot read the database URL") from error
         self.is_local = address.get_backend_name() == "sqlite"
         self._turn = threading.Lock()  # cheaper to wait for than the database's own lock
+        self._claims = ExitStack()
         if self.is_local:
             if address.database in (None, "", ":memory:"):
                 raise JuncoError("name a file for the database, as in sqlite:///junco.db")
-            Path(address.database or "").touch(0o600)
+            self._file = Path(address.database or "").resolve()
+            try:
+                self._file.touch(0o600)
+            except OSError as error:
+                raise JuncoError(f"cannot write {self._file}: {error.strerror}; name another with --db") from error
             # Few cached statements, as each size of batch makes its own, and a large one.
             arguments: dict[str, Any] = {"isolation_level": None, "timeout": _PATIENCE, "cached_statements": 32}
         elif address.get_backend_name() in ("postgresql", "postgres"):
@@ -74,6 +81,25 @@ class Database:
                 yield connection
         finally:
             self._turn.release()
+
+    def claim(self, job: str) -> bool:
+        """Whether no other process has this job. If so it is this one's, until it closes the database or dies."""
+        if self.is_local:
+            lock = filelock.FileLock(f"{self._file}-{job}.lock", timeout=0, mode=0o600, thread_local=False)
+            try:
+                self._claims.enter_context(lock)
+            except filelock.Timeout:
+                return False
+            return True
+        connection = self._claims.enter_context(self.engine.connect().execution_options(isolation_level="AUTOCOMMIT"))
+        connection.detach()  # the lock lasts as long as the connection
+        connection.exec_driver_sql(_NOTICE_A_DEAD_HOST)
+        return bool(connection.scalar(sa.select(sa.func.pg_try_advisory_lock(sa.func.hashtext(f"junco {job}")))))
+
+    def close(self) -> None:
+        with suppress(sa.exc.DBAPIError):  # a claim's connection may have broken long ago
+            self._claims.close()
+        self.engine.dispose()
 
     def migrate(self) -> None:
         from alembic import command, config, util

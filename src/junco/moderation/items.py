@@ -21,6 +21,7 @@ from junco.text.packing import pack
 State: TypeAlias = Literal["open", "blocked", "allowed", "decided"]
 
 MOST_AT_ONCE = 500
+_MOST_DECIDED_CHARACTERS = 10_000_000
 
 
 class Item(Struct):
@@ -75,6 +76,17 @@ def item_of(row: sa.Row[Any]) -> Item:
     ]
     values |= {name: values[name] and moment(values[name]) for name in ("time", "decided_at", "appealed_at")}
     return Item(*(values[name] for name in Item.__struct_fields__))
+
+
+def latest_decided(connection: sa.Connection, chat: str, most: int, since: float = 0) -> Sequence[sa.Row[Any]]:
+    """Newest first, and fewer than `most` if they are very long."""
+    sizes = sa.select(items.c.id, items.c.decided_at, sa.func.length(items.c.text).label("size"))
+    sizes = sizes.where(items.c.chat == chat, items.c.decided_at > since, items.c.text.is_not(None))
+    latest = sizes.order_by(items.c.decided_at.desc()).limit(most).subquery()
+    total = sa.func.sum(latest.c.size).over(order_by=(latest.c.decided_at.desc(), latest.c.id))
+    totals = sa.select(latest.c.id, total.label("total")).subquery()
+    query = sa.select(*items.c["id", "label", "text", "decided_at"]).join(totals, totals.c.id == items.c.id)
+    return connection.execute(query.where(totals.c.total <= _MOST_DECIDED_CHARACTERS).order_by(totals.c.total)).all()
 
 
 def grouped(found: Sequence[Item]) -> list[list[Item]]:

@@ -14,12 +14,12 @@ from junco.errors import JuncoError
 from junco.moderation.children import Channel, command_for, in_child
 from junco.moderation.database import take_ids
 from junco.moderation.errors import Conflict, Unavailable
-from junco.moderation.items import moment
+from junco.moderation.items import latest_decided, moment
 from junco.moderation.lending import lend_encoder
 from junco.moderation.lesson import MOST_DECISIONS, Lesson, Result, Upload, Uploaded, latest
 from junco.moderation.messages import Label
 from junco.moderation.mirror import Mirror
-from junco.moderation.schema import chats, events, items, versions
+from junco.moderation.schema import chats, events, versions
 from junco.moderation.settings import HOUR
 from junco.output import printable
 
@@ -44,8 +44,11 @@ class Learning:
         self._mirror, self._model_path = mirror, str(model_path.resolve()) if model_path else None
         self._reading, self._retraining = asyncio.Lock(), asyncio.Lock()  # one of each at a time, to bound memory
         self._runs: set[asyncio.Task[None]] = set()
-        if mirror.database.is_local:  # no other replica can be at work
-            with mirror.database.write() as connection:
+
+    def recover(self) -> None:
+        """At the service's start. Not at an import's, beside which the service may be retraining."""
+        if self._mirror.database.is_local:  # no other replica can be at work
+            with self._mirror.database.write() as connection:
                 _give_up(connection, sa.true())
 
     def versions(self, chat: str) -> list[Version]:
@@ -113,9 +116,7 @@ class Learning:
                 raise Conflict("this chat is being retrained already")
             current = _in_use(connection, chat)
             current = current if current and current.base == mirror.base_name else None
-            decided = sa.select(*items.c["text", "label", "decided_at"]).order_by(items.c.decided_at.desc())
-            decided = decided.where(items.c.chat == chat, items.c.decided_at.is_not(None), items.c.text.is_not(None))
-            rows = connection.execute(decided.limit(MOST_DECISIONS)).all()
+            rows = latest_decided(connection, chat, MOST_DECISIONS)
             if not (rows or uploaded or current):
                 raise Conflict("this chat has no decisions to learn from")
             version = take_ids(connection, "version")[0]

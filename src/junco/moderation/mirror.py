@@ -14,10 +14,11 @@ from junco.moderation import schema
 from junco.moderation.chat import Chat
 from junco.moderation.database import Database, insert_rows, take_ids, upsert
 from junco.moderation.errors import Unavailable
+from junco.moderation.items import latest_decided
 from junco.moderation.judging import Judge
 from junco.moderation.memory import Decision, Memory
 from junco.moderation.rules import Rule, Rules
-from junco.moderation.schema import chats, items, versions
+from junco.moderation.schema import chats, versions
 from junco.moderation.settings import HOUR, Settings
 from junco.moderation.trust import HAS_SOME, load_trust
 
@@ -116,10 +117,5 @@ def load_rules(connection: sa.Connection, chat: str) -> list[Rule]:
 
 
 def _load_memory(connection: sa.Connection, chat: str, lifetime: float) -> Memory:
-    query = (
-        sa.select(items.c.id, items.c.label, items.c.text, items.c.decided_at + lifetime)
-        .where(items.c.chat == chat, items.c.decided_at > time.time() - lifetime, items.c.text.is_not(None))
-        .order_by(items.c.decided_at.desc())
-        .limit(_MOST_REMEMBERED)
-    )
-    return Memory([Decision(*row) for row in reversed(connection.execute(query).all())])
+    rows = latest_decided(connection, chat, _MOST_REMEMBERED, time.time() - lifetime)
+    return Memory([Decision(row.id, row.label, row.text, row.decided_at + lifetime) for row in reversed(rows)])

@@ -64,6 +64,7 @@ class Moderation:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Moderation"]:
+        await asyncio.to_thread(self.learning.recover)
         chores = {POLL_SECONDS: self._poll, _SAVING_SECONDS: self.save_tallies, _HOUSEKEEPING_SECONDS: self.keep_house}
         tasks = [asyncio.create_task(_repeat(chore, seconds)) for seconds, chore in chores.items()]
         tasks.append(asyncio.create_task(self.checker.bursts.share(self.database)))
@@ -77,7 +78,7 @@ class Moderation:
             await self.checker.close()
             with suppress(Unavailable):
                 await self.save_tallies()
-            self.database.engine.dispose()
+            self.database.close()
 
     async def save_tallies(self) -> None:
         tallies, self.checker.tallies = self.checker.tallies, Tallies()
@@ -111,7 +112,6 @@ class Moderation:
         text = "Your parcel is on hold. Pay the fee today at https://post-fee.example/pay"
         texts, judge = [text, "გამარჯობა, როგორ ხარ?"], self.mirror.default.judge
         for each in (judge, judge.lexical):
-            each.may_escalate(pack(texts))
             each.outcomes(texts, pack(texts))
         Bursts().observe("", [Message(text, sender="a")], pack([text]))
         close_to(signatures_of(texts)[0], signatures_of(texts))

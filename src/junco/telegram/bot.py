@@ -40,6 +40,8 @@ class Bot:
 
     def __init__(self, core: Moderation, options: Options, second: float = 1) -> None:
         """`second` scales every wait, for a stand-in whose clock runs fast."""
+        if not core.database.claim("bot"):
+            raise JuncoError("another junco runs the bot on this database; stop it, or unset JUNCO_TELEGRAM_TOKEN here")
         self.groups, self.options = Groups(core), options
         self._core, self._second, self._ledger = core, second, Ledger(core, options.token)
         self._call = Client(options.token, options.address)
@@ -54,16 +56,20 @@ class Bot:
         self._followed = -1
         self._welcomed = 0.0
 
-    async def introduce(self) -> str | None:
-        """Before the start, and on any event loop: the bot's username, or None if Telegram cannot be reached."""
+    async def introduce(self, *, pair: bool) -> str:
+        """Before the start, and on any event loop: who the bot is, and how to become its operator."""
         try:
-            return (await self._call("get_me"))["username"]
+            name = "@" + (await self._call("get_me"))["username"]
+            news = f"The Telegram bot is {name}"
         except BadToken as error:
             raise JuncoError(str(error)) from None
         except (Later, Refused):
-            return None
+            name, news = "the bot", "Telegram cannot be reached yet; the bot will keep trying"
         finally:
             await self._call.close()
+        if pair or not self.groups.operator():
+            return f"{news}\nTo become its operator, send {name} this code in private: {self.new_code()}"
+        return news
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Bot"]:

@@ -72,6 +72,8 @@ class Client:
             failure = Refused(self._safe(error.message))
         except (exceptions.TelegramUnauthorizedError, exceptions.TelegramNotFound):
             failure = BadToken("Telegram does not accept JUNCO_TELEGRAM_TOKEN")
+        except exceptions.TelegramConflictError:
+            failure = Later("another program uses JUNCO_TELEGRAM_TOKEN and takes some of the updates, so stop it")
         except (exceptions.TelegramAPIError, exceptions.ClientDecodeError) as error:
             failure = Later(self._safe(error.message))
         except (OSError, UnicodeError) as error:
