@@ -2,10 +2,11 @@ import asyncio
 import threading
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
-from junco.moderation import checking
+from junco.moderation import checking, likeness
 from junco.moderation.judging import Judge
 from junco.moderation.messages import Message
 from junco.moderation.service import Moderation
@@ -44,7 +45,7 @@ def test_a_batch_keeps_its_order_across_chats(api):
         ("/v1/check", b'{"text": "\xff"}', 400, "UTF-8"),
         ("/v1/check", b'{"text": "\\ud800"}', 400, "JSON"),
         ("/v1/check", b'{"text": "a", "chat": "a\\u0000"}', 400, "$.chat"),
-        ("/v1/check", b"[" * 100_000, 400, "nested"),
+        ("/v1/check", b'{"a": ' + b"[" * 100_000, 400, "nested"),
         ("/v1/check", b'{"text": "%s"}' % (b"a" * (MAX_CHARACTERS + 1)), 400, "65536"),
         ("/v1/check", b" " * (1 << 20) + b"{}", 413, "1,048,576 bytes"),
         ("/v1/check?deadline_ms=soon", b'{"text": "a"}', 400, "deadline_ms"),
@@ -61,9 +62,21 @@ def test_bad_input_is_refused_with_its_cause(api, path, body, status, cause):
     assert reply.status_code == status and cause in reply.json()["error"]
 
 
-def test_plain_text_that_could_not_be_stored_is_refused(api):
-    reply = api.post("/v1/check", content=f"{SCAM} +2AA-", headers={"Content-Type": "text/plain; charset=utf-7"})
-    assert reply.status_code == 400 and "utf-7" in reply.text
+@pytest.mark.parametrize(("charset", "ending"), [("utf-7", "+2AA-"), ("punycode", "-")])
+def test_plain_text_that_could_not_be_stored_or_is_slow_to_decode_is_refused(api, charset, ending):
+    reply = api.post(
+        "/v1/check", content=f"{SCAM} {ending}", headers={"Content-Type": f"text/plain; charset={charset}"}
+    )
+    assert reply.status_code == 400 and charset in reply.text
+
+
+def test_a_long_run_of_combining_marks_is_normalised_in_pieces(monkeypatch):
+    lengths = []
+    counting = SimpleNamespace(normalize=lambda _, text: lengths.append(len(text)) or text)
+    monkeypatch.setattr(likeness, "unicodedata", counting)
+    for function in (likeness.repeat_key, likeness.contacts):
+        function("a" + "\u0301\u0316" * 30_000)
+    assert max(lengths) < 1000
 
 
 def test_an_allow_does_not_wait_for_the_database(core, api):
@@ -85,20 +98,22 @@ def test_metrics_and_drift_count_checks_and_overturned_verdicts(any_core, any_ap
 
 def test_what_is_settled_on_the_loop_never_needs_the_semantic_tier(detector):
     texts = [*load_replay()[1].texts[:300], f"{HAM} {HAM} {HAM} {SCAM} {HAM} {HAM}"]
-    judge, packed = Judge(detector.model, "", Settings()), pack(texts)
-    sure = packed.take(~judge.may_escalate(packed))
-    escalation = replace(judge.model.escalation, tier=replace(judge.model.escalation.tier, encoder=None))
-    without_encoder = Judge(replace(judge.model, escalation=escalation), "", Settings())
-    assert len(sure.starts) > 20 and not without_encoder.decide(sure).escalated.any()
+    escalation = replace(detector.model.escalation, tier=replace(detector.model.escalation.tier, encoder=None))
+    deferred = Judge(replace(detector.model, escalation=escalation), "", Settings()).outcomes(
+        texts, pack(texts), defer=True
+    )
+    settled = {text: outcome for text, outcome in zip(texts, deferred, strict=True) if outcome.tier == "lexical"}
+    assert len(settled) > 20
+    assert [*settled.values()] == Judge(detector.model, "", Settings()).outcomes([*settled], pack([*settled]))
 
 
 def test_the_cascade_gives_way_to_deadlines_and_overload(tmp_path, detector, fast_detector, monkeypatch):
-    free, judge_in_full = threading.Event(), checking._judge_in_full
-    monkeypatch.setattr(checking, "_judge_in_full", lambda cases: free.wait(20) and judge_in_full(cases))
+    free, judge = threading.Event(), checking._judge
+    monkeypatch.setattr(checking, "_judge", lambda cases, **how: (how or free.wait(20)) and judge(cases, **how))
     monkeypatch.setattr(checking, "_MOST_ESCALATED", 100)
 
     texts = load_replay()[1].texts[:100]
-    settled = texts[~Judge(detector.model, "", Settings()).may_escalate(pack(texts))][0]
+    settled = texts[~detector.explained(pack(texts), defer=True)[0].escalated][0]
 
     async def scenario():
         async with Moderation(str(tmp_path / "junco.db")).running() as core:

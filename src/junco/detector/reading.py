@@ -46,15 +46,6 @@ def read(model: Model, packed: Packed, *, defer: bool = False) -> Reading:
     return Reading(scores, escalated, scam, judged)
 
 
-def may_escalate(model: Model, packed: Packed) -> NDArray[np.bool_]:
-    """The messages that `read` may ask the semantic tier about, whole or by a passage."""
-    if model.escalation is None:
-        return np.zeros(len(packed.starts), np.bool_)
-    unsure = model.escalation.band.holds(model.lexical.read(packed))
-    unsure[_doubtful_passages(model, model.escalation, packed)[1]] = True
-    return unsure
-
-
 def _doubtful_passages(model: Model, escalation: Escalation, packed: Packed) -> tuple[Packed, NDArray[np.intp]]:
     """Each message's passage, and the rows where there is one that is not surely ham."""
     parts = passages(packed, escalation.passage_weights)

@@ -27,7 +27,6 @@ class _Case(Struct, gc=False):
     message: Message
     chat: Chat
     outcome: Outcome
-    unsure: bool = False
     in_burst: bool = False
 
 
@@ -37,7 +36,7 @@ class Checker:
     def __init__(self, mirror: Mirror) -> None:
         self.tallies = Tallies()
         self.unrecorded = 0
-        self.escalations = Worker(_judge_in_full, _ESCALATED_AT_ONCE, _MOST_ESCALATED)
+        self.escalations = Worker(_judge, _ESCALATED_AT_ONCE, _MOST_ESCALATED)
         self._mirror, self.bursts = mirror, Bursts()
         self._recorder = Worker(self._store, _RECORDED_AT_ONCE, _MOST_UNRECORDED)
         self._arrived: list[tuple[Sequence[Message], asyncio.Future[list[_Case]]]] = []
@@ -47,7 +46,7 @@ class Checker:
     ) -> list[Outcome]:
         """The semantic tier has `deadline` seconds. Without `record`, the check leaves no trace."""
         cases = await self._with_others(messages) if record else self._judge_lexically(messages, observe=False)
-        if unsure := [case for case in cases if case.unsure]:
+        if unsure := [case for case in cases if case.outcome.tier == "semantic"]:
             await self._escalate(unsure, deadline)
         to_record, to_keep = [], []
         for case in cases:
@@ -106,19 +105,8 @@ class Checker:
 
     def _judge_chat(self, name: str, messages: list[Message], observe: bool) -> list[_Case]:
         chat, texts = self._mirror.chat(name), [message.text for message in messages]
-        judge, packed = chat.judge, pack(texts)
-        lexical = judge.lexical.outcomes(texts, packed)
-        cases = [_Case(message, chat, outcome) for message, outcome in zip(messages, lexical, strict=True)]
-        if not judge.fast:
-            unsure = judge.may_escalate(packed)
-            for row in unsure.nonzero()[0].tolist():
-                cases[row].unsure = True
-            # The cascade has thresholds of its own, which hold for what its first tier settles too.
-            sure = (~unsure).nonzero()[0]
-            for row, outcome in zip(
-                sure.tolist(), judge.outcomes([texts[row] for row in sure], packed.take(sure)), strict=True
-            ):
-                cases[row].outcome = outcome
+        outcomes = chat.judge.outcomes(texts, packed := pack(texts), defer=True)
+        cases = [_Case(message, chat, outcome) for message, outcome in zip(messages, outcomes, strict=True)]
         if observe and chat.settings.profile == "chat":
             for row in self.bursts.observe(name, messages, packed):
                 cases[row].in_burst = True
@@ -129,11 +117,15 @@ class Checker:
             self.escalations.submit([case], len(case.message.text) + _LEAST_COST, deadline) if deadline else None
             for case in cases
         ]
+        left = []
         for case, future in zip(cases, futures, strict=True):
             if future and (judged := await future):
                 case.outcome = judged[0]
             else:
                 case.outcome.degraded = "deadline" if future or not deadline else "overload"
+                left.append(case)
+        for case, outcome in zip(left, _judge(left, lexically=True), strict=True):
+            outcome.degraded, case.outcome = case.outcome.degraded, outcome
 
     def _submit(self, entries: list[Entry]) -> "asyncio.Future[Sequence[int] | None] | None":
         size = sum(len(entry.message.text) + _LEAST_COST for entry in entries)
@@ -152,9 +144,9 @@ class Checker:
             return store(connection, entries)
 
 
-def _judge_in_full(cases: Iterable[_Case]) -> list[Outcome]:
+def _judge(cases: Iterable[_Case], *, lexically: bool = False) -> list[Outcome]:
     outcomes = []
-    for judge, own in groupby(cases, lambda case: case.chat.judge):
+    for judge, own in groupby(cases, lambda case: case.chat.judge.lexical if lexically else case.chat.judge):
         texts = [case.message.text for case in own]
         outcomes += judge.outcomes(texts, pack(texts))
     return outcomes

@@ -5,11 +5,9 @@ from dataclasses import replace
 from itertools import repeat
 
 import numpy as np
-from numpy.typing import NDArray
 
 from junco.detector.detector import Detector
 from junco.detector.model import Model
-from junco.detector.reading import may_escalate
 from junco.detector.verdict import ACTIONS, KINDS, TIERS
 from junco.moderation.messages import Outcome, Reason
 from junco.moderation.settings import Settings
@@ -31,11 +29,9 @@ class Judge(Detector):
         self._thresholds = np.array([review, block])
         self.lexical: Judge = self if self.fast else Judge(replace(model, escalation=None), name, settings)
 
-    def may_escalate(self, packed: Packed) -> NDArray[np.bool_]:
-        return may_escalate(self.model, packed)
-
-    def outcomes(self, texts: Sequence[str], packed: Packed) -> list[Outcome]:
-        (scores, actions, kinds, escalated), spans = self.explained(packed)
+    def outcomes(self, texts: Sequence[str], packed: Packed, *, defer: bool = False) -> list[Outcome]:
+        """With `defer`, an outcome whose tier is `semantic` is only a mark that the message needs that tier."""
+        (scores, actions, kinds, escalated), spans = self.explained(packed, defer=defer)
         named = _ACTIONS[actions].tolist(), _KINDS[kinds].tolist(), _TIERS[escalated.view(np.int8)].tolist()
         outcomes = list(map(Outcome, scores.tolist(), *named, repeat(()), repeat(self.name)))
         for row, found in zip(actions.nonzero()[0].tolist(), spans.tolist(), strict=True):

@@ -18,6 +18,7 @@ Signatures = NDArray[np.uint8]
 
 SHORTEST = 40  # characters; shorter messages are alike by chance
 SHORT_CODE, PHONE_NUMBER = 5, 7  # digits
+_NORMALISED_AT_ONCE = 500  # characters
 
 # Hosts as they are written. `linked_domains` would take two sites under one domain for the same.
 _HOST = re.compile(r"(?<![\w-])[\w-]++(?:\.[\w-]++)+|(?<=://)[\w\[\]:-]++")
@@ -33,6 +34,12 @@ def number_for(*parts: str) -> int:
     return int.from_bytes(blake2b("\0".join(parts).encode(errors="replace"), digest_size=8).digest(), signed=True)
 
 
+def _normalised(text: str) -> str:
+    """In pieces, as a run of combining marks takes the square of its length."""
+    pieces = range(0, len(text), _NORMALISED_AT_ONCE)
+    return "".join(unicodedata.normalize("NFKC", text[start : start + _NORMALISED_AT_ONCE]) for start in pieces)
+
+
 def repeat_key(text: str) -> int | None:
     """Ignores only width, case and spacing, and not even case in a link's path.
 
@@ -40,7 +47,7 @@ def repeat_key(text: str) -> int | None:
     >>> repeat_key(text) == repeat_key(text.replace("Claim ", "CLAIM  ")) != repeat_key(text.replace("aB3", "ab3"))
     True
     """
-    words = unicodedata.normalize("NFKC", text).split()
+    words = _normalised(text).split()
     plain = " ".join(words).lower()
     paths = [word.rpartition("//")[2].partition("/")[2] for word in words if "/" in word] if "/" in plain else ()
     return number_for(plain, *paths) if len(plain) >= SHORTEST else None
@@ -56,13 +63,13 @@ def may_hide_a_contact(masked: str) -> bool:
 
 
 def written_hosts(text: str) -> set[str]:
-    hosts = _HOST.findall(unicodedata.normalize("NFKC", text).lower())
+    hosts = _HOST.findall(_normalised(text).lower())
     return {host for host in hosts if not _DECIMAL.fullmatch(host)}
 
 
 def contacts(text: str, fewest_digits: int = SHORT_CODE) -> int:
     """A hash of the hosts, handles and numbers that a message sends its reader to."""
-    plain = unicodedata.normalize("NFKC", text).lower()
+    plain = _normalised(text).lower()
     numbers = (re.sub("[ ().-]", "", number) for number in _NUMBER.findall(plain))
     found = {*written_hosts(text), *linked_domains(pack([text]))[0], *_HANDLE.findall(plain), *_DIALLED.findall(plain)}
     return number_for(*sorted(found | {number for number in numbers if len(number) >= fewest_digits}))

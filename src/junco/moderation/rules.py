@@ -52,7 +52,6 @@ class Rules:
             for kind in ("sender", "domain", "phrase")
         )
         self._phrases = dict(zip(folded_texts(pack(phrases)), phrases.values(), strict=True))
-        self._any_phrase = re.compile("|".join(map(_whole_words, self._phrases)))
 
     def __bool__(self) -> bool:
         return bool(self._senders or self._domains or self._phrases)
@@ -66,9 +65,11 @@ class Rules:
             return rule, [Reason(written[0], *written.span(), 0.0)] if written else []
         if self._phrases:
             cells = folded_cells(pack([text]), 0)
-            if found := self._any_phrase.search(text_of(cells)):
-                start, end = (int(cells[place] >> ORIGIN_SHIFT) for place in found.span())
-                return self._phrases[found[0]], [Reason(text[start:end], start, end, 0.0)]
+            folded = text_of(cells)
+            for phrase in filter(folded.__contains__, self._phrases):  # far faster than one pattern for all
+                if found := re.search(_whole_words(phrase), folded):
+                    start, end = (int(cells[place] >> ORIGIN_SHIFT) for place in found.span())
+                    return self._phrases[phrase], [Reason(text[start:end], start, end, 0.0)]
         return None
 
     def _match_domain(self, text: str) -> Rule | None:

@@ -1,5 +1,6 @@
 """The routes that check messages. They read their own bodies, which is faster and lets one take plain text."""
 
+import codecs
 import re
 from typing import Annotated, Any, TypeVar
 
@@ -18,6 +19,7 @@ Body = TypeVar("Body")
 MOST_MESSAGES = 1000
 _BATCH_BYTES = 4 << 20
 _LONGEST_DEADLINE = 60_000
+_QUADRATIC_CODECS = ("punycode", "idna")
 
 
 class Batch(Struct):
@@ -71,7 +73,9 @@ def _decode(body: bytes, kind: type[Body]) -> Body:
     try:
         try:
             return msgspec.json.decode(body, type=kind)
-        except msgspec.ValidationError:
+        except msgspec.ValidationError as error:
+            if "got `int`" not in str(error):
+                raise JuncoError(str(error)) from error
             return convert(with_names_as_text(msgspec.json.decode(body)), kind)
     except msgspec.DecodeError as error:
         raise JuncoError(f"{error}; send JSON, or plain text as text/plain") from error
@@ -80,6 +84,8 @@ def _decode(body: bytes, kind: type[Body]) -> Body:
 async def _plain_text(request: Call) -> str:
     charset = request.content_type[1].get("charset", "utf-8")
     try:
+        if codecs.lookup(charset).name in _QUADRATIC_CODECS:
+            raise LookupError
         return (await request.body()).decode(charset).encode().decode()  # a lone surrogate could not be stored
     except (LookupError, ValueError) as error:
         raise JuncoError(f"the body cannot be read as {charset}") from error
