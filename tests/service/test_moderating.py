@@ -77,6 +77,14 @@ def test_memory_passes_over_short_texts_and_expires(api, monkeypatch):
     assert api.check(HAM)["action"] == "allow"
 
 
+def test_memory_holds_only_so_many_characters(any_api, monkeypatch):
+    monkeypatch.setattr("junco.moderation.items._MOST_DECIDED_CHARACTERS", len(HAM) + len(SCAM))
+    texts = NOTICE.format("the desk"), SCAM, HAM
+    for text in texts:
+        any_api.teach(text, "ham")
+    assert [any_api.check(text)["tier"] for text in texts] == ["lexical", "memory", "memory"]
+
+
 def test_a_sender_may_appeal_once(any_api):
     item = any_api.check(SCAM, sender="bob")["item"]
     path = f"/v1/items/{item}/appeal"
@@ -152,6 +160,21 @@ def test_masking_does_not_merge_messages_with_other_contacts(api, contact):
     for ending in ("00", "99"):
         api.check(f"Your bank: to verify a payment that we have just put on hold, contact {contact.format(ending)}")
     assert [len(group) for group in api.call("GET", "/v1/queue")["groups"]] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"watchonly": True}, "there is no setting watchonly; there are profile, watch_only"),
+        ({"mute_after": "x"}, "mute_after must be a whole number from 0 to 100"),
+        ({"block_above": 95}, "block_above must be a number from 0 to 1"),
+        ({"profile": "sms"}, "profile must be chat or gateway"),
+        ({"notices": None}, "notices must be true or false"),
+        ({"review_above": 0.9}, "review_above must not be higher than block_above"),
+    ],
+)
+def test_a_bad_setting_is_told_what_it_takes(api, change, cause):
+    assert api.call("PATCH", "/v1/settings", change, 400)["error"].startswith(cause)
 
 
 def test_watch_only_records_and_allows(api):

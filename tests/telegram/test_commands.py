@@ -116,7 +116,7 @@ def test_each_group_has_its_own_settings(world, group):
 
 
 def test_a_code_pairs_only_once(world):
-    intruder, code = user(), world.desk.messages[1]["text"]
+    intruder, code = user(), world.desk.messages[3]["text"]
     world.post(private := world.telegram.private(intruder), intruder, code)
     world.post(private, intruder, "/groups")
     assert [each["text"].startswith("I guard groups") for each in private.said()] == [True, True]
@@ -142,7 +142,11 @@ def test_the_operator_accepts_and_configures_on_the_pages(world):
         page.reload()
         assert "lacks these admin rights: Ban users" in entry.inner_text()
         assert BOT_TOKEN.partition(":")[2] not in page.content()
+        page.get_by_role("link", name="Rules", exact=True).click()
+        assert page.input_value("[name=chat]").startswith("-")  # a group, and not the unused default chat
+        page.go_back()
         entry.get_by_role("link", name="Rules and settings").click()
+        assert "<i>Chess</i> club" in page.locator("h1").inner_text()
         page.fill("[name=ban_after]", "9")
         page.get_by_role("button", name="Save").click()
         until(lambda: Client(world.url, str(group.id)).call("GET", "/v1/settings")["ban_after"] == 9)

@@ -228,7 +228,7 @@ def test_a_sender_can_appeal_once(world, group):
     assert "I was warning them" in card["text"] and private.said("You have had your appeal")
     assert group.status(sender) == "restricted"
     world.press(group.mod, card, "Not spam")
-    assert group.status(sender) == "member" and private.said("It was upheld")
+    assert group.status(sender) == "member" and private.said("They agree with you")
 
 
 def test_an_order_can_be_kept_on_appeal_without_teaching_its_text(world, group):

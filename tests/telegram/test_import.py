@@ -1,3 +1,4 @@
+import asyncio
 import sqlite3
 from contextlib import closing
 
@@ -6,7 +7,7 @@ from typer.testing import CliRunner
 
 from junco.cli import app
 from junco.errors import JuncoError
-from junco.telegram.tg_spam import Holdings, read_holdings
+from junco.telegram.tg_spam import Holdings, move_in, read_holdings
 from tests.servers import until
 from tests.telegram.stand_in import user
 from tests.telegram.world import SCAM, TALK
@@ -47,6 +48,17 @@ def test_a_group_gets_the_samples_stop_words_and_approved_users(fast_world, tmp_
     assert not group.has(world.post(group, user(), "cheap TULIPS"))
     assert group.has(world.post(group, user(), "hi, the gate is open"))
     assert group.has(world.post(group, approved, SCAM)) and world.cards(approved)
+
+
+def test_much_ham_does_not_crowd_out_the_spam_and_a_strange_group_is_named(fast_world, monkeypatch):
+    async def lines():
+        steps = move_in(fast_world.core, -7, Holdings(samples, [], []))
+        return [await anext(steps) for _ in range(4)]
+
+    monkeypatch.setattr("junco.telegram.tg_spam.MOST_UPLOADED", 8)
+    samples = dict.fromkeys(SPAM, "spam") | {f"talk {number}": "ham" for number in range(20)}
+    first, *_, last = asyncio.run(lines())
+    assert "has not met group -7 in sqlite:///" in first and last.endswith("3 spam, 5 ham; 15 do not fit")
 
 
 def test_a_sample_folder_is_read_as_tg_spam_reads_it(tmp_path):

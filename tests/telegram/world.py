@@ -24,6 +24,8 @@ class World:
     def __init__(self, telegram, url, code, core=None):
         self.telegram, self.url, self.core, self.operator = telegram, url, core, user("Olga")
         self.desk = telegram.private(self.operator)
+        self.desk.post(self.operator, "/start")
+        until(lambda: self.desk.said("no operator yet"))
         self.desk.post(self.operator, code)
         until(lambda: self.desk.said("You are my operator"))
 

@@ -32,12 +32,12 @@ def retrain(base: Model, lesson: Lesson) -> Result:
     if lesson.uploaded:
         texts, labels, kinds = zip(*lesson.uploaded, strict=True)
         foundation = adapt(foundation, Examples.of(texts, labels, kinds), in_full=True)
-        notes.append(f"{len(texts):,} uploaded messages")
+        notes.append(f"{len(texts):,} uploaded message" + "s" * (len(texts) != 1))
     decisions = Examples.of(
         [with_stand_in_codes(text) for text, _, _ in lesson.decisions],
         [label == "spam" for _, label, _ in lesson.decisions],
     )
-    notes.append(f"{len(decisions):,} decisions")
+    notes.append(f"{len(decisions):,} decision" + "s" * (len(decisions) != 1))
     regression = RegressionSet(base, with_promotions=not _allows_promotions(base, lesson))
 
     def learnt(examples: Examples) -> tuple[Model, float]:

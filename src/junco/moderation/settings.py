@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal, TypeAlias
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, inspect
 
 from junco.errors import JuncoError
 
@@ -37,10 +37,28 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         >>> Settings().changed({"keep_days": "7"}).keep_days
         7
         """
-        try:
-            settings = msgspec.convert(msgspec.structs.asdict(self) | changes, Settings, strict=False)
-        except msgspec.ValidationError as error:
-            raise JuncoError(f"bad setting: {error}") from error
+        settings = msgspec.structs.replace(self, **{name: _read(name, value) for name, value in changes.items()})
         if settings.block_above is not None and (settings.review_above or 0) > settings.block_above:
-            raise JuncoError("bad setting: review_above is higher than block_above")
+            raise JuncoError("review_above must not be higher than block_above")
         return settings
+
+
+_KINDS = {field.name: field.type for field in msgspec.structs.fields(Settings)}
+
+
+def _read(name: str, value: Any) -> Any:
+    if name not in _KINDS:
+        raise JuncoError(f"there is no setting {name}; there are {', '.join(_KINDS)}")
+    try:
+        return msgspec.convert(value, _KINDS[name], strict=False)
+    except msgspec.ValidationError as error:
+        match inspect.type_info(_KINDS[name]):
+            case inspect.IntType(ge=least, le=most):
+                wanted = f"a whole number from {least} to {most}"
+            case inspect.LiteralType(values=choices):
+                wanted = " or ".join(map(str, choices))
+            case inspect.BoolType():
+                wanted = "true or false"
+            case _:
+                wanted = "a number from 0 to 1"
+        raise JuncoError(f"{name} must be {wanted}") from error

@@ -43,7 +43,9 @@ class Conversations:
             await to_thread(self._appeal, user, words)
         elif command == "cards":
             await self.offer_cards(message)
-        elif user != await to_thread(self._groups.operator):
+        elif not (operator := await to_thread(self._groups.operator)):
+            await to_thread(self._ledger.say, user, "I have no operator yet. Send me the code from my latest start.")
+        elif user != operator:
             await to_thread(self._ledger.say, user, _HELP)
         elif command in ("groups", "status"):
             await to_thread(self._list_groups, user)

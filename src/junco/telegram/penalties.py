@@ -51,7 +51,7 @@ def settle(connection: sa.Connection, group: Group, settings: Settings, case: Ca
         _change(connection, this & cases.c.repost.is_(None), repost="due")
         repost(connection, group)
     if case.plea is not None and case.state != "open":
-        result = "The decision stands." if guilty else "It was upheld. If you were removed, you may join again."
+        result = "The decision stands." if guilty else "They agree with you. If you were removed, you may join again."
         say(connection, int(case.sender), f"The moderators of {group.title} have seen your appeal. {result}")
         _change(connection, this, plea=None)
     if case.card:

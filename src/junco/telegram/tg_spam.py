@@ -8,15 +8,17 @@ import tempfile
 from asyncio import to_thread
 from collections.abc import AsyncIterator
 from contextlib import closing
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from junco.errors import JuncoError
-from junco.moderation.lesson import Upload
+from junco.moderation.lesson import MOST_UPLOADED, Upload, latest
 from junco.moderation.rules import rule_value
 from junco.moderation.service import Moderation
 from junco.telegram.groups import Groups
 from junco.telegram.posts import SHARED_IDS
+from junco.text.packing import MAX_CHARACTERS
 
 _ACTOR = "the import from tg-spam"
 _DATABASE = "tg-spam.db"
@@ -49,7 +51,9 @@ def read_holdings(path: Path, instance: str | None = None) -> Holdings:
 
 async def move_in(core: Moderation, group: int, held: Holdings) -> AsyncIterator[str]:
     """Yields a line for each step. It can be repeated."""
-    chat = next((each.chat for each in await to_thread(Groups(core).all) if each.place == group), str(group))
+    known = next((each for each in await to_thread(Groups(core).all) if each.place == group), None)
+    chat, where = known.chat if known else str(group), core.database.engine.url.render_as_string()
+    yield f"Into {known.title}" if known else f"The bot has not met group {group} in {where}; check --chat and --db"
     words = {word.strip() for word in held.stop_words} - {""}
     phrases = sorted(filter(_is_phrase, words))
     if phrases:
@@ -61,17 +65,25 @@ async def move_in(core: Moderation, group: int, held: Holdings) -> AsyncIterator
     if approved:
         await to_thread(core.configuration.trust, chat, sorted(approved), _ACTOR)
     yield f"Approved users who are now trusted: {len(approved):,}"
-    spam = sum(label == "spam" for label in held.samples.values())
-    yield f"Samples to learn from: {spam:,} spam, {len(held.samples) - spam:,} ham"
-    if held.samples:
+    samples = _fitting(held.samples)
+    spam, more = sum(label == "spam" for _, label in samples), len(held.samples) - len(samples)
+    yield f"Samples to learn from: {spam:,} spam, {len(samples) - spam:,} ham" + f"; {more:,} do not fit" * bool(more)
+    if samples:
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="junco-", suffix=".jsonl", delete=False) as file:
-            file.writelines(json.dumps({"text": text, "label": label}) + "\n" for text, label in held.samples.items())
+            file.writelines(json.dumps({"text": text, "label": label}) + "\n" for text, label in samples)
         await core.learning.start(chat, _ACTOR, Upload(file.name, None))
         await core.learning.finish()
         version = (await to_thread(core.learning.versions, chat))[0]
         if version.status != "promoted":
             raise JuncoError(f"the samples were not learnt, and the model stays as it was: {version.note}")
         yield f"The group has its own model now: {version.note}"
+
+
+def _fitting(samples: dict[str, str]) -> list[tuple[str, str]]:
+    """The latest of each class in turn, so that much of one cannot crowd out the other."""
+    usable = [each for each in reversed(samples.items()) if each[0].strip() and len(each[0]) <= MAX_CHARACTERS]
+    turns = zip_longest(*([each for each in usable if each[1] == label] for label in ("spam", "ham")))
+    return latest(reversed([each for turn in turns for each in turn if each]), MOST_UPLOADED)
 
 
 def _is_phrase(word: str) -> bool:

@@ -23,8 +23,17 @@ def page(request: Call, template: str, **values: Any) -> Response[str]:
 
 
 def _page(request: Call, template: str, chat: str | None, **values: Any) -> Response[str]:
+    titles = {group.chat: group.title for group in bot.groups.all()} if (bot := request.app.state.bot) else {}
     known = request.core.items.chats(request.user.chat)
-    return page(request, template, chat=chat, chats=sorted({*known, chat or DEFAULT_CHAT}), **values)
+    return page(request, template, chat=chat, chats=sorted({*known, chat or DEFAULT_CHAT}), titles=titles, **values)
+
+
+def _one_chat(request: Call, chat: str | None) -> str:
+    """Unless one is named, a chat that is in use: a rule that was added to an unused one would do nothing."""
+    if named := request.user.scope(chat):
+        return named
+    known = request.core.items.chats(None)
+    return known[0] if known and DEFAULT_CHAT not in known else DEFAULT_CHAT
 
 
 @get("/", sync_to_thread=True)
@@ -66,7 +75,7 @@ def show_item(request: Call, item: Id) -> Response[str]:
 
 @get("/try", sync_to_thread=True)
 def try_page(request: Call, chat: ChatName = None) -> Response[str]:
-    return _page(request, "try", request.user.one_chat(chat), text="", outcome=None)
+    return _page(request, "try", _one_chat(request, chat), text="", outcome=None)
 
 
 @post("/try", status_code=200)
@@ -79,14 +88,14 @@ async def try_message(request: Call, chat: ChatName = None) -> Response[str]:
 
 @get("/rules", sync_to_thread=True)
 def rules(request: Call, chat: ChatName = None) -> Response[str]:
-    chat, core = request.user.one_chat(chat), request.core
+    chat, core = _one_chat(request, chat), request.core
     values = {"settings": core.configuration.settings(chat), "thresholds": core.mirror.chat(chat).judge.thresholds}
     return _page(request, "rules", chat, rules=core.configuration.rules(chat), **values)
 
 
 @get("/dashboard", sync_to_thread=True)
 def dashboard(request: Call, chat: ChatName = None) -> Response[str]:
-    chat, core = request.user.one_chat(chat), request.core
+    chat, core = _one_chat(request, chat), request.core
     return _page(
         request,
         "dashboard",

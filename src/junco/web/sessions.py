@@ -24,6 +24,7 @@ _COOKIE = "junco_session"
 _DEFAULTS: dict[str, Any] = {
     "chat": None,
     "chats": [],
+    "titles": {},
     "spans_of": lambda reasons: [(each.start, each.end) for each in reasons],
 }
 
