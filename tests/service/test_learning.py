@@ -126,8 +126,9 @@ def test_an_export_is_learnt_and_not_kept(core_on_postgresql, tmp_path, monkeypa
         (b"", "ham", "the upload: the file is empty"),
         (export([HAM]).encode(), None, "has no labels; if all of it is of one class, give the label ham or spam$"),
         (b"a" * 70_000, "ham", "no message to learn from"),
+        (b"label,text\n" + b"ham,hello there\n" * 100_001, None, "may have 100,000 rows"),
     ],
-    ids=["empty", "unlabelled", "too long"],
+    ids=["empty", "unlabelled", "too long", "too many"],
 )
 def test_a_bad_upload_is_named(tmp_path, content, label, cause):
     (tmp_path / "upload").write_bytes(content)

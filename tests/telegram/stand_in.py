@@ -282,14 +282,14 @@ class Telegram:
 
     def _sendMessage(self, chat_id, text, link_preview_options, message_thread_id=None, **content):
         chat = self._chat(chat_id)
-        _check_content(text, **content)
+        check_content(text, **content)
         if message_thread_id in chat.closed_topics:
             raise Refusal(400, "Bad Request: TOPIC_CLOSED")
         topic = {"message_thread_id": message_thread_id, "is_topic_message": message_thread_id and True}
         return chat.add(BOT, text=text, **topic, **content)
 
     def _editMessageText(self, chat_id, message_id, text, link_preview_options, **content):
-        _check_content(text, **content)
+        check_content(text, **content)
         if not (message := self._chat(chat_id).messages.get(message_id)):
             raise Refusal(400, "Bad Request: message to edit not found")
         if message == message | {"text": text, **content}:
@@ -343,7 +343,7 @@ class Telegram:
         return True
 
 
-def _check_content(text, entities=(), reply_markup=None):
+def check_content(text, entities=(), reply_markup=None):
     """There is no `parse_mode` here, so using one is a fault."""
     length = len(text.encode("utf-16-le")) // 2
     assert text.strip() and length <= 4096 and len(entities) <= 100

@@ -70,6 +70,17 @@ def test_a_sample_folder_is_read_as_tg_spam_reads_it(tmp_path):
     )
 
 
+def test_cells_of_any_type_are_read_as_text(tmp_path):
+    rows = [(7, "stop_phrase", 7), (7, "stop_phrase", b"\xffa"), (None, "stop_phrase", None), ("b", "stop_phrase", "b")]
+    assert read_holdings(database(tmp_path / "a.db", dictionary=rows), "7").stop_words == ["7", "\ufffda", ""]
+
+
+def test_an_endless_line_of_stop_words_is_refused(tmp_path):
+    (tmp_path / "stop-words.txt").write_text("a" * 200_000)
+    with pytest.raises(JuncoError, match="a line of over"):
+        read_holdings(tmp_path)
+
+
 def test_a_database_of_several_instances_needs_one_named(tmp_path):
     path = database(tmp_path / "a.db", approved_users=[("first", "1", ""), ("second", "2", "")])
     with pytest.raises(JuncoError, match="--instance: first, second"):

@@ -8,6 +8,8 @@ from junco.moderation.lesson import MOST_UPLOADED, Upload, Uploaded, latest
 from junco.readers import read_batches, read_labelled
 from junco.text.packing import MAX_CHARACTERS
 
+_MOST_LABELLED, _LABELLED_MEBIBYTES = 100_000, 32
+
 
 def read_upload(upload: Upload) -> Uploaded:
     try:
@@ -27,8 +29,19 @@ def _rows(upload: Upload) -> Iterator[tuple[str, bool, str | None]]:
         for batch in read_batches(upload.path):
             yield from ((text or "", upload.label == "spam", None) for text in batch.text.to_pylist())
     else:
+        _check_size(upload.path)
         labelled = read_labelled([upload.path])
         yield from zip(labelled.texts, labelled.labels.tolist(), labelled.kinds, strict=True)
+
+
+def _check_size(path: str) -> None:
+    """A file with labels is read whole, and may be compressed."""
+    rows = size = 0
+    for batch in read_batches(path):
+        rows, size = rows + batch.columns.num_rows, size + batch.columns.nbytes
+        if rows > _MOST_LABELLED or size > _LABELLED_MEBIBYTES << 20:
+            limit = f"{_MOST_LABELLED:,} rows and {_LABELLED_MEBIBYTES} MiB"
+            raise JuncoError(f"without the label ham or spam, an upload may have {limit}")
 
 
 def _answer(channel: Channel) -> None:

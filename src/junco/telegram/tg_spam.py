@@ -43,6 +43,8 @@ def read_holdings(path: Path, instance: str | None = None) -> Holdings:
             for name in ("spam-samples", "ham-samples", "spam-dynamic", "ham-dynamic"):
                 held.samples.update(dict.fromkeys(_lines(path / f"{name}.txt{ending}"), name.partition("-")[0]))
             for line in _lines(path / f"stop-words.txt{ending}"):
+                if len(line) > csv.field_size_limit():
+                    raise JuncoError(f"stop-words.txt{ending} has a line of over {csv.field_size_limit():,} characters")
                 held.stop_words.extend(next(csv.reader([line], skipinitialspace=True)))
     if not any(held):
         raise JuncoError(f"{path} has none of tg-spam's samples, stop words or approved users")
@@ -99,14 +101,20 @@ def _lines(path: Path) -> list[str]:
     return [line.strip() for line in lines if line.strip()]
 
 
+def _as_text(cursor: sqlite3.Cursor, row: tuple[object, ...]) -> dict[str, str]:
+    """SQLite lets any cell be of any type."""
+    cells = (cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell or "") for cell in row)
+    return dict(zip((column[0] for column in cursor.description), cells, strict=True))
+
+
 def _read_database(path: Path, instance: str | None) -> Holdings:
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
-            database.row_factory = sqlite3.Row
-            database.text_factory = lambda raw: raw.decode(errors="replace")
+            database.row_factory = _as_text
+            database.text_factory = bytes
             present = {row["name"] for row in database.execute("SELECT name FROM sqlite_master")}
             tables = [
-                [dict(row) for row in database.execute(f"SELECT * FROM {name}")] if name in present else []
+                database.execute(f"SELECT * FROM {name}").fetchall() if name in present else []
                 for name in ("samples", "dictionary", "approved_users")
             ]
         instances = {row["gid"] for rows in tables for row in rows if row.get("gid")}
@@ -120,7 +128,7 @@ def _read_database(path: Path, instance: str | None) -> Holdings:
         return Holdings(
             {row["message"]: row["type"] for row in samples if row["type"] in ("spam", "ham")},
             [row["data"] for row in words if row["type"] == "stop_phrase"],
-            [str(row.get("uid", row["id"])) for row in users],  # older versions have the user in `id`
+            [row.get("uid", row["id"]) for row in users],  # older versions have the user in `id`
         )
     except (sqlite3.Error, KeyError) as error:
         raise JuncoError(f"cannot read {path} as tg-spam's database: {error}") from error
