@@ -11,7 +11,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from junco.detector.lexical import Floats
-from junco.errors import JuncoError
 from junco.evaluation.splits import Rows, stratified_folds
 from junco.training.estimator_input import text_column, two_classes
 
@@ -58,7 +57,7 @@ class Method(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Load what the method needs, and cache for `texts` whatever needs no labels. `fit` works without it."""
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        texts = _texts(X)
+        texts = tuple(text_column(X))
         labels, classes = two_classes(texts, y, groups)
         self._fit(Messages(texts, labels == classes[1], None if groups is None else np.asarray(groups)))
         self.classes_ = classes
@@ -66,7 +65,7 @@ class Method(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         check_is_fitted(self, "classes_")
-        texts = _texts(X)
+        texts = tuple(text_column(X))
         spam = np.asarray(self._scores(texts) if texts else [], float)
         return np.column_stack([1 - spam, spam])
 
@@ -86,11 +85,3 @@ class Method(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array, tags.classifier_tags.multi_class = True, False, False
         return tags
-
-
-def _texts(messages: ArrayLike) -> Texts:
-    texts = tuple(text_column(messages))
-    for row, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise JuncoError(f"message {row + 1}: expected text but got {type(text).__name__}")
-    return texts

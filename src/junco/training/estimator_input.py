@@ -1,5 +1,6 @@
 """The checks that every scikit-learn estimator of raw text makes of its input."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,15 @@ from junco.errors import JuncoError
 
 
 def text_column(messages: ArrayLike) -> list[str]:
-    return column_or_1d(np.asarray(messages, object), dtype=object).tolist()
+    if isinstance(messages, str):
+        raise JuncoError("expected a list of messages but got one: put it in a list")
+    texts = column_or_1d(
+        np.asarray(list(messages) if isinstance(messages, Iterator) else messages, object), dtype=object
+    ).tolist()
+    for row, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise JuncoError(f"message {row + 1}: expected text but got {type(text).__name__}")
+    return texts
 
 
 def two_classes(texts: Any, y: ArrayLike, beside: ArrayLike | None) -> tuple[NDArray[Any], NDArray[Any]]:
