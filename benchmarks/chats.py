@@ -6,6 +6,7 @@ python -m benchmarks.chats [--pairs N] [--jobs N]
 import argparse
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -13,8 +14,9 @@ from joblib.externals.loky import get_reusable_executor
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from junco.chats.comparison import compare, fold_numbers, pair_splits
+from junco.chats.comparison import compare
 from junco.chats.loading import Selection, load_chats
+from junco.chats.pair_job import fold_numbers, pair_splits
 from junco.chats.validation import Protocol
 from junco.text.words import Tokenizer
 
@@ -49,11 +51,12 @@ def main() -> None:
     arguments = parser.parse_args()
 
     started = time.perf_counter()
-    chats = load_chats([Selection(ROOMS)]).texts_by_chat()
+    chats = {name: texts.to_list() for name, texts in load_chats([Selection(ROOMS)])[0].texts_by_chat().items()}
     print(f"read {len(chats)} rooms in {time.perf_counter() - started:.1f} s")
 
     started = time.perf_counter()
-    results = compare(chats, PROTOCOL, sample=arguments.pairs, jobs=arguments.jobs).results
+    with TemporaryDirectory() as work:
+        results = compare(chats, PROTOCOL, Path(work), sample=arguments.pairs, jobs=arguments.jobs).results
     ours = time.perf_counter() - started
     print(f"junco       {len(results):,} pairs in {ours:.1f} s, mean accuracy {results['accuracy'].mean():.4f}")
 

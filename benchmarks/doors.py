@@ -103,7 +103,7 @@ def doors() -> Iterator[tuple[str, str, int, Door]]:
         "`chats train`",
         "chats",
         10_000,
-        command("chats train a=IN:chat=one b=IN:sender!=user1 --set a=IN:sender=user1 -o out"),
+        command("chats train a=IN:chat=one b=IN:sender!=user1 a=IN:sender=user1 -o out"),
     )
     yield "HTTP, one at a time, fast", "chats", 300, partial(http, 1)
     yield "HTTP, batches of 500, fast", "chats", 5000, partial(http, 500)

@@ -26,7 +26,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, StandardScaler
 from sklearn.svm import SVC
 
-from junco.cli.lab import KEEP_FREED_MEMORY
+from junco.cli.lab_run import KEEP_FREED_MEMORY
 from junco.evaluation.splits import stratified_folds
 from junco.methods.cleaning import lemmas_without_digits
 from junco.methods.grid import CLASSIFIERS

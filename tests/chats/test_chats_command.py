@@ -95,6 +95,8 @@ def test_train_and_classify(exports, tmp_path):
     assert classified("message", "label") == [("1<scrip",)] * 2 + [(None,)] + [("birds",)] * 3
     assert classified("sender", "sender", "label") == [("Seller", "1<scrip"), ("Watcher", "birds")]
     assert classified("chat", "chat", "share", "label") == [("Birders", 0.4, "birds")]
+    new = write_json(tmp_path / "new", chat([entry(1, "Ann", "доброе утро")]))
+    assert "1 of the messages have none of the model's terms" in junco_chats("classify", new, "--model", model)
 
 
 @pytest.mark.parametrize(
@@ -109,7 +111,7 @@ def test_train_and_classify(exports, tmp_path):
         ("compare en.txt ru.txt -o en.txt/out", "not a folder"),
         ("compare en.txt ru.txt -o out --classifier forest", "logistic, adaboost, network"),
         ("compare en.txt ru.txt -o out --percentiles ten", "numbers such as"),
-        ("train --set a=en.txt --set b=ru.txt -o out", "share no words"),
+        ("train a=en.txt b=ru.txt -o out", "share no words"),
         ("train --set en.txt --set b=ru.txt -o out", "exactly two sets"),
         ("classify en.txt --model ru.txt", "not a model from"),
     ],

@@ -23,7 +23,8 @@ def log(tmp_path):
 
 
 def texts(*arguments, **options):
-    return load_chats([Selection.parse(str(each)) for each in arguments], **options).texts_by_chat()
+    [chats] = load_chats([Selection.parse(str(each)) for each in arguments], **options)
+    return {name: each.to_list() for name, each in chats.texts_by_chat().items()}
 
 
 def test_a_senders_run_is_one_block(log):

@@ -39,7 +39,16 @@ def test_a_saved_model_scores_the_same(model, tmp_path):
         ({"weights": [1.0]}, "damaged"),
         ({"bias": float("nan")}, "damaged"),
         ({"names": ["one"]}, "damaged"),
-        ({"tokenizer": {"phrases": 10**9}}, "damaged"),
+        ({"tokenizer": {"phrases": 10**9, "english_only": False, "emoji": False}}, "damaged"),
+        ({"tokenizer": {"phrases": 2, "english_only": "false", "emoji": False}}, "damaged"),
+        ({"tokenizer": {}}, "damaged"),
+        ({"junco_chats_format": "one"}, "damaged"),
+        ({"blocks": "false"}, "damaged"),
+        ({"names": "ab"}, "damaged"),
+        ({"names": ["a", "\ud800"]}, "damaged"),
+        ({"terms": ["aa", "aa"], "weights": [1, 1], "idf": None}, "damaged"),
+        ({"terms": ["aa", "bb"], "weights": [1e308, -1e308], "idf": None}, "damaged"),
+        ({"terms": ["aa"], "weights": [1], "idf": [0]}, "damaged"),
     ],
 )
 def test_a_spoilt_model_is_refused(model, tmp_path, change, cause):

@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 from junco import JuncoError
 from junco.cli import app
+from junco.methods import catalogue
 from tests.cli.test_commands import JUNCO, junco
 from tests.messages import labelled
 
@@ -52,6 +53,15 @@ def test_compare_writes_its_files_and_scores_new_messages(data, tmp_path):
     for name in ("applied.csv", "predictions.csv"):
         cells = [cell for row in csv.reader((out / name).read_text().splitlines()) for cell in row]
         assert not any(cell.startswith("=") or "\x1b" in cell for cell in cells)
+
+
+def test_the_default_methods_leave_out_what_is_not_installed(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(catalogue, "find_spec", lambda name: False)
+    (tmp_path / "applied.csv").touch()
+    result = lab("compare", data, "--fast", "--holdout", "--budget", 1, "-o", tmp_path)
+    assert "left out char3-lr and tfidf-svm" in result.stderr
+    assert "applied.csv is from an earlier run" in result.stderr
+    assert set(pl.read_csv(tmp_path / "results.csv")["method"]) == {"junco-fast", "logistic", "bundled"}
 
 
 def test_replicate_runs_part_of_a_protocol_and_names_an_idle_option(data, tmp_path):

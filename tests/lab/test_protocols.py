@@ -80,7 +80,7 @@ def test_two_tier_splits_60_20_20_and_reports_its_extras(shuffled):
     results = shuffled("two-tier")
     outcome = json.loads(
         next(each for each in results["folder"].glob("work/gru.*") if "trials" not in each.name).read_text()
-    )
+    )["content"]
     assert (len(outcome["details"]["validation"]["spam"]), len(outcome["scores"])) == (80, 80)
     tables = results["tables"]
     assert [len(tables[title]) for title in ("Calibration", "The F1-optimal threshold", "Top terms")] == [7, 7, 6]

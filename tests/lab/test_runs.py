@@ -6,8 +6,9 @@ import polars as pl
 import pytest
 
 from junco import JuncoClassifier, JuncoError
+from junco.lab import runner
 from junco.lab.experiment import Experiment
-from junco.lab.jobs import Job
+from junco.lab.fits import Fit
 from junco.lab.protocol import Protocol
 from junco.lab.runner import Display
 from junco.methods.base import Messages, Method
@@ -26,8 +27,8 @@ def compare(folder, *names, messages=MESSAGES, folds=3, workers=1, grouped=False
 
 @pytest.fixture
 def fits(monkeypatch):
-    ran, run = [], Job.run
-    monkeypatch.setattr(Job, "run", lambda job: ran.append(job.name) or run(job))
+    ran, compute = [], Fit.compute
+    monkeypatch.setattr(Fit, "compute", lambda fit: ran.append(fit.name) or compute(fit))
     return ran
 
 
@@ -53,9 +54,46 @@ def test_only_what_a_change_touches_is_redone(tmp_path, fits):
 
     assert [redone(), redone(), redone(budget=2), redone(seed=1)] == [(3, 3), (0, 0), (0, 3), (3, 3)]
     assert redone(messages=replace(MESSAGES, texts=("changed", *TEXTS[1:]))) == (3, 3)
-    for path in (tmp_path / "work").glob("tfidf-nb.*"):
-        path.write_text("")
-    assert redone() == (3, 0)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda path, other: path.write_text(path.read_text()[:-9]),
+        lambda path, other: path.write_text(path.read_text().replace("0.", "0.9")),
+        lambda path, other: path.write_text(other.read_text()),
+        lambda path, other: path.write_text("[" * 100_000),
+    ],
+    ids=["cut", "edited", "swapped", "nested"],
+)
+def test_spoilt_work_is_done_again(tmp_path, spoil):
+    compare(tmp_path, "logistic", folds=2, budget=2)
+    predictions, notes = (tmp_path / "predictions.csv").read_text(), []
+    paths = sorted((tmp_path / "work").iterdir(), key=lambda path: "trials" in path.name)
+    for path, other in zip(paths[::2], paths[1::2], strict=True):
+        spoil(path, other)
+    for path in paths[1], paths[3]:
+        path.write_text("[]")
+    assert not compare(tmp_path, "logistic", folds=2, budget=2, display=Display(notes.append))["failed"]
+    assert (tmp_path / "predictions.csv").read_text() == predictions
+    assert notes == ["2 of the kept fits were damaged or edited, and run again"]
+
+
+def test_workers_start_only_for_long_work(tmp_path, monkeypatch):
+    shared_out = []
+    monkeypatch.setattr(runner, "cpu_count", lambda: 2)
+    monkeypatch.setattr(
+        runner, "_pooled", lambda tasks, _: shared_out.append(len(tasks)) or map(runner._run_together, tasks)
+    )
+    for seconds in (1000, 0):
+        monkeypatch.setattr(runner, "_WORKER_START_SECONDS", seconds)
+        assert not compare(tmp_path / str(seconds), "tfidf-nb", workers=None)["failed"]
+    assert shared_out == [2]
+
+
+def test_fast_is_not_described_as_both_tiers(tmp_path):
+    [row] = compare(tmp_path, "junco", folds=2, fast=True)["leaderboard"]
+    assert row["description"] == "the lexical tier, from scratch"
 
 
 def test_a_failing_or_dying_method_loses_no_other(tmp_path, monkeypatch):

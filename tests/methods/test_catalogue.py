@@ -6,7 +6,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 
-from junco import JuncoError
+from junco import JuncoError, errors
 from junco.methods import catalogue
 from junco.methods.catalogue import METHODS, make, select
 from junco.methods.encoders import load_encoder
@@ -58,6 +58,8 @@ def test_methods_follow_scikit_learns_conventions():
         make("char3-lr").fit(texts, [True] * 90)
     with pytest.raises(JuncoError, match="message 2: expected text"):
         make("char3-lr").fit(["a", None], [0, 1])
+    with pytest.raises(JuncoError, match="put it in a list"):
+        make("char3-lr").fit(texts, labels).predict("hello")
 
 
 def test_an_unknown_method_gets_a_suggestion():
@@ -67,8 +69,9 @@ def test_an_unknown_method_gets_a_suggestion():
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(catalogue, "find_spec", lambda name: name not in ("torch", "transformers"))
-    with pytest.raises(JuncoError, match=r"albert needs torch, transformers.*\[lab\]"):
+    for module in (catalogue, errors):
+        monkeypatch.setattr(module, "find_spec", lambda name: name not in ("torch", "transformers"))
+    with pytest.raises(JuncoError, match=r"albert needs.*\[lab\]"):
         make("albert")
     with pytest.raises(JuncoError, match="--fast"):
         make("junco")

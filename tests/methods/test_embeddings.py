@@ -99,6 +99,15 @@ def test_a_bad_address_is_refused_without_being_shown(url):
     assert "secret" not in str(refusal.value)
 
 
+def test_a_damaged_cache_is_named(api, tmp_path):
+    embedder = Embedder("small", api.url, tmp_path)
+    embedder(("hello",))
+    [cache] = tmp_path.iterdir()
+    cache.write_text("not a database")
+    with pytest.raises(JuncoError, match=f"{cache.name}.*delete it"):
+        embedder(("hello",))
+
+
 def test_a_method_learns_from_an_endpoint(api, tmp_path):
     method = make("sentence-svm", Settings(embedder="small", endpoint=api.url, cache=tmp_path)).fit(*labelled(120))
     assert method.score(*labelled(60, seed=1)) > 0.8

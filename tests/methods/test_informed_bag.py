@@ -2,6 +2,7 @@ from collections import Counter
 from math import log
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -48,6 +49,10 @@ def test_phrases_and_emoji_tell_apart_what_words_cannot(option, usual, opposite)
         for options in ({}, option)
     ]
     assert accuracies == [0.5, 0.9]
+
+
+def test_a_table_of_one_column_is_read_as_its_rows():
+    assert InformedBagOfWords().fit_transform(pd.DataFrame({"text": TEXTS}), LABELS).shape[0] == len(TEXTS)
 
 
 def test_it_can_be_tuned_in_a_pipeline():

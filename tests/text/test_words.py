@@ -1,6 +1,7 @@
 import pytest
 
 from junco.errors import JuncoError
+from junco.text import words
 from junco.text.words import Tokenizer
 
 
@@ -23,6 +24,16 @@ def test_phrases_stay_within_a_message():
     terms, counts = Tokenizer(phrases=3).count(["aa bb aa", "", "bb"])
     assert terms == ["aa", "aa bb", "aa bb aa", "bb", "bb aa"]
     assert counts.toarray().tolist() == [[2, 1, 1, 1, 1], [0] * 5, [0, 0, 0, 1, 0]]
+
+
+@pytest.mark.parametrize("terms", [None, ["zz", "absent", "aa bb"]])
+def test_counting_in_slices_changes_nothing(monkeypatch, terms):
+    texts = ["zz yy zz", "", "aa bb 加微", "yy aa bb", "mm"]
+    whole = Tokenizer(phrases=2).count(texts, terms)
+    monkeypatch.setattr(words, "_SLICE_BYTES", 3)
+    sliced = Tokenizer(phrases=2).count(texts, terms)
+    assert (sliced.terms, sliced.matrix.toarray().tolist()) == (whole.terms, whole.matrix.toarray().tolist())
+    assert sliced.matrix[:, sliced.terms.index("zz")].toarray().ravel().tolist() == [2, 0, 0, 0, 0]
 
 
 def test_nothing_to_count():

@@ -5,18 +5,12 @@ import polars as pl
 from junco.chats.loading import Chats
 from junco.chats.set_model import SetModel
 
-_SLICE_BLOCKS = 50_000  # counting takes many times the memory of the text
-
 
 def by_message(chats: Chats, model: SetModel) -> pl.DataFrame:
     """Each message gets the answer for its block. A block without text gets none."""
-
-    def scored(blocks: pl.DataFrame) -> pl.DataFrame:
-        scores, terms = model.score(blocks["text"])
-        return blocks.drop("text").with_columns(score=scores, known_terms=terms)
-
     blocks = chats.blocks()
-    scores = pl.concat(map(scored, list(blocks.iter_slices(_SLICE_BLOCKS)) or [blocks]))
+    score, known = model.score(blocks["text"])
+    scores = blocks.drop("text").with_columns(score=score, known_terms=known)
     messages = chats.messages.join(scores, ["chat", "block"], how="left", maintain_order="left")
     return messages.with_columns(label=_label(pl.col("score"), model))
 
@@ -30,10 +24,19 @@ def by_chat(messages: pl.DataFrame, model: SetModel) -> pl.DataFrame:
 
 
 def _pooled(messages: pl.DataFrame, model: SetModel, key: str, *more: pl.Expr) -> pl.DataFrame:
-    """`share` is that of the messages labelled as the first set, and decides the label."""
+    """`share` is that of the messages labelled as the first set, and decides the label.
+
+    `unknown` is the share that have none of the model's terms, and so get its default label.
+    """
     score = pl.col("score")
     pooled = messages.drop_nulls("score").group_by(key)
-    pooled_figures = pooled.agg(*more, messages=pl.len(), share=(score > 0.5).mean(), score=score.mean())
+    pooled_figures = pooled.agg(
+        *more,
+        messages=pl.len(),
+        share=(score > 0.5).mean(),
+        unknown=(pl.col("known_terms") == 0).mean(),
+        score=score.mean(),
+    )
     deciding = pl.when(pl.col("share") == 0.5).then(score).otherwise("share")
     labelled = pooled_figures.with_columns(label=_label(deciding, model))
     return labelled.sort("share", "messages", key, descending=[True, True, False])

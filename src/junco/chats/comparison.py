@@ -1,39 +1,28 @@
 """How well each pair of chats can be told apart."""
 
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, pairwise
-from typing import Any, NamedTuple
+from functools import cache
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
-from joblib import Parallel, delayed
-from numpy.typing import NDArray
-from scipy.sparse import vstack
+from scipy.sparse import csr_matrix
 
-from junco.chats.doc2vec import DOC2VEC, EPOCHS, cross_validate_doc2vec, require_gensim
-from junco.chats.validation import Labels, Protocol, cross_validate
-from junco.errors import JuncoError
-from junco.evaluation.splits import Rows, stratified_folds
+from junco.chats.doc2vec import DOC2VEC, EPOCHS
+from junco.chats.pair_job import PairJob, Side, fold_numbers
+from junco.chats.pairing import Pairing, Skipped
+from junco.chats.validation import Protocol
+from junco.errors import JuncoError, require_extra
+from junco.lab.runner import SILENT, Display, run_jobs
+from junco.methods.saved import digest
 
-LARGEST_RATIO = 5
-_FEWEST_QUICK_PAIRS_TO_SHARE = 40  # a worker process takes seconds to start
-
-
-class Skipped(NamedTuple):
-    a: str
-    b: str
-    reason: str
-
-
-class _Chat(NamedTuple):
-    name: str
-    counts: Any
-    terms: NDArray[np.int32]
-    """The columns in use."""
-    folds: NDArray[np.intp]
-    words: list[list[str]] | None = None
+MOST_CHATS, MOST_PAIRS, MOST_NAMED = 2000, 50_000, 10_000
+_SMALL_COUNTS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -43,6 +32,10 @@ class Comparison:
     results: pl.DataFrame
     """A row for each pair, `a` and `b`, and each `method`. Chat `a` is the positive class."""
     skipped: list[Skipped]
+    """The pairs that failed, and the first `MOST_NAMED` of those that were not tried."""
+    skipped_counts: dict[str, int]
+    """By reason."""
+    failed: int
     eligible: int
     """How many pairs there were before any sampling."""
     doc2vec_epochs: int
@@ -61,88 +54,84 @@ class Comparison:
 
 
 def compare(
-    chats: Mapping[str, Sequence[str]],
+    chats: Mapping[str, Sequence[str] | pl.Series],
     protocol: Protocol,
+    work: Path,
     *,
     any_ratio: bool = False,
     sample: int | None = None,
     doc2vec: int = 0,
     doc2vec_epochs: int = EPOCHS,
-    jobs: int = -1,
-    on_progress: Callable[[int, int], None] | None = None,
+    jobs: int | None = None,
+    display: Display = SILENT,
 ) -> Comparison:
-    """Cross-validate every eligible pair, or a random `sample` of them, and run Doc2Vec on `doc2vec` of those."""
+    """Cross-validate every eligible pair, or a random `sample` of them, and run Doc2Vec on `doc2vec` of those.
+
+    Each finished pair is kept in the folder `work`, and is not compared again.
+    """
     if len(chats) < 2:
         raise JuncoError(f"comparing takes two chats or more, and found {len(chats)}; a table needs a chat column")
     if doc2vec:
-        require_gensim()
+        require_extra("lab", "--doc2vec", "gensim")
     sizes = {name: len(texts) for name, texts in chats.items()}
-    counted = _count({name: texts for name, texts in chats.items() if len(texts) >= protocol.folds}, protocol)
-    pairs, skipped = [], []
-    for a, b in combinations(chats, 2):
-        small, large = sorted((a, b), key=sizes.__getitem__)
-        if small not in counted:
-            skipped.append(Skipped(a, b, f"fewer blocks than the {protocol.folds} folds"))
-        elif sizes[large] > LARGEST_RATIO * sizes[small] and not any_ratio:
-            skipped.append(Skipped(a, b, f"sizes differ over {LARGEST_RATIO}-fold; --any-ratio includes them"))
-        elif not np.isin(counted[small].terms, counted[large].terms, kind="table").any():
-            skipped.append(Skipped(a, b, "they share no words"))
-        else:
-            pairs.append((a, b))
-    if not pairs:
-        a, b, reason = skipped[0]
+    usable = [name for name in chats if sizes[name] >= protocol.folds]
+    if len(usable) > MOST_CHATS:
+        raise JuncoError(
+            f"comparing takes up to {MOST_CHATS:,} chats, and found {len(usable):,}:"
+            " pick some with PATH:chat=NAME, or check --chat-column"
+        )
+    columns = {name: pl.Series(chats[name], dtype=pl.String) for name in usable}
+    counts = protocol.tokenizer.count(pl.concat(columns.values()) if usable else []).matrix
+    bounds = np.cumsum([0, *(sizes[name] for name in usable)])
+    pairing = Pairing(sizes, usable, _uses(counts, bounds), protocol.folds, any_ratio)
+    if not pairing:
+        a, b, reason = next(pairing.skipped())
         raise JuncoError(f"no pair can be compared; {a!r} ({sizes[a]:,} blocks) and {b!r} ({sizes[b]:,}): {reason}")
+    if min(len(pairing), sample or len(pairing)) > MOST_PAIRS:
+        raise JuncoError(f"a run takes up to {MOST_PAIRS:,} pairs, and there are {len(pairing):,}: use --sample")
+    rows = dict(zip(usable, pairwise(bounds), strict=True))
 
-    shuffled = random.Random(protocol.seed).sample(pairs, len(pairs))[:sample]
-    with_vectors = set(shuffled[:doc2vec])
+    @cache
+    def side(name: str) -> Side:
+        own = counts[slice(*rows[name])]
+        return Side(own, np.unique(own.indices), fold_numbers(sizes[name], protocol), digest(list(chats[name])))
 
-    def task(pair: tuple[str, str]) -> Any:
-        sides = [counted[name] for name in pair]
-        if pair in with_vectors:
-            sides = [side._replace(words=protocol.tokenizer.words(chats[side.name]).to_list()) for side in sides]
-        return delayed(_compare_pair)(*sides, protocol, doc2vec_epochs)
+    def job(a: str, b: str, with_doc2vec: bool) -> PairJob:
+        key = digest(protocol, a, side(a).digest, b, side(b).digest, with_doc2vec and doc2vec_epochs)
+        is_quick = protocol.classifier == "logistic" and not with_doc2vec
+        return PairJob(
+            name=f"{a} and {b}",
+            path=work / f"pair.{key}.json",
+            small=is_quick and side(a).counts.nnz + side(b).counts.nnz < _SMALL_COUNTS,
+            a=side(a),
+            b=side(b),
+            protocol=protocol,
+            doc2vec_epochs=doc2vec_epochs,
+            texts=[*chats[a], *chats[b]] if with_doc2vec else [],
+        )
 
-    is_quick = protocol.classifier == "logistic" and not doc2vec and len(shuffled) < _FEWEST_QUICK_PAIRS_TO_SHARE
-    rows = {}
-    finished = Parallel(1 if is_quick else jobs, return_as="generator")(map(task, shuffled))
-    for done, (pair, result) in enumerate(zip(shuffled, finished, strict=True), 1):
-        rows[pair] = result
-        if on_progress:
-            on_progress(done, len(shuffled))
-    results = pl.DataFrame([row for pair in pairs for row in rows.get(pair, ())])
-    return Comparison(protocol, sizes, results, skipped, len(pairs), doc2vec_epochs)
+    # All are shuffled, so that a larger sample starts with a smaller one's pairs.
+    drawn = random.Random(protocol.seed).sample(range(len(pairing)), len(pairing))[:sample]
+    planned = {number: job(*pairing[number], place < doc2vec) for place, number in enumerate(drawn)}
+    causes = run_jobs(list(planned.values()), "pairs", jobs, display)
 
-
-def fold_numbers(blocks: int, protocol: Protocol) -> NDArray[np.intp]:
-    """A chat's blocks keep their folds in every pair, and so each pair's folds are stratified."""
-    numbers = np.empty(blocks, np.intp)
-    for number, (_, test) in enumerate(stratified_folds(np.zeros(blocks, bool), protocol.folds, protocol.seed)):
-        numbers[test] = number
-    return numbers
-
-
-def pair_splits(first: NDArray[np.intp], second: NDArray[np.intp]) -> tuple[Labels, list[tuple[Rows, Rows]]]:
-    """From two chats' fold numbers: labels and splits for the first's blocks followed by the second's."""
-    folds = np.concatenate([first, second])
-    splits = [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(folds.max() + 1)]
-    return np.arange(len(folds)) < len(first), splits
-
-
-def _count(chats: Mapping[str, Sequence[str]], protocol: Protocol) -> dict[str, _Chat]:
-    counts = protocol.tokenizer.count(text for texts in chats.values() for text in texts).matrix
-    bounds = pairwise(np.cumsum([0, *map(len, chats.values())]))
-    own = {name: counts[start:end] for name, (start, end) in zip(chats, bounds, strict=True)}
-    return {
-        name: _Chat(name, rows, np.unique(rows.indices), fold_numbers(rows.shape[0], protocol))
-        for name, rows in own.items()
-    }
+    results, failed = [], []
+    for number, each in sorted(planned.items()):
+        a, b = pairing[number]
+        if each.path in causes:
+            failed.append(Skipped(a, b, f"failed: {causes[each.path]}"))
+        else:
+            pair = {"a": a, "b": b, "a_blocks": sizes[a], "b_blocks": sizes[b]}
+            results += [pair | {"method": method} | figures for method, figures in each.result().items()]
+    if not results:
+        raise JuncoError(f"every pair {failed[0].reason}")
+    skipped = [*failed, *islice(pairing.skipped(), MOST_NAMED)]
+    reasons = Counter(pair.reason for pair in failed) | Counter(pairing.skipped_counts())
+    table = pl.DataFrame(results)
+    return Comparison(protocol, sizes, table, skipped, dict(reasons), len(failed), len(pairing), doc2vec_epochs)
 
 
-def _compare_pair(a: _Chat, b: _Chat, protocol: Protocol, epochs: int) -> list[dict[str, Any]]:
-    labels, splits = pair_splits(a.folds, b.folds)
-    counts = vstack([a.counts, b.counts], format="csr")[:, np.union1d(a.terms, b.terms)]
-    outcomes = cross_validate(counts, labels, splits, protocol)
-    if a.words and b.words:
-        outcomes[DOC2VEC] = cross_validate_doc2vec(a.words + b.words, labels, splits, protocol, epochs)
-    pair = {"a": a.name, "b": b.name, "a_blocks": len(a.folds), "b_blocks": len(b.folds)}
-    return [pair | {"method": method} | outcome.figures(labels) for method, outcome in outcomes.items()]
+def _uses(counts: Any, bounds: Any) -> Any:
+    """Whether each chat uses each term, from the counts of blocks and the rows at which the chats start."""
+    members = csr_matrix((np.ones(counts.shape[0]), np.arange(counts.shape[0]), bounds), (len(bounds) - 1, bounds[-1]))
+    return (members @ counts).astype(bool)

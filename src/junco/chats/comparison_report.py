@@ -1,7 +1,6 @@
 """The folder that `junco chats compare` writes."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -13,34 +12,33 @@ from matplotlib.ticker import MaxNLocator
 
 from junco.chats.comparison import Comparison
 from junco.chats.doc2vec import DOC2VEC
-from junco.chats.likeness import clustered_map
+from junco.chats.likeness import MOST_CHATS, clustered_map
 from junco.chats.validation import TFIDF, informed
+from junco.lab.folder import CSV, JSON, REPORT
 from junco.output import whole_file
 from junco.reports.page import write_page
 from junco.reports.plots import COLOURS, plot
 from junco.scanning.writers import write_table
 
-FILES = ("results.csv", "results.json", "report.html")
 _PAPERS_PERCENTILE = 10
 _PLOT_SIZE = (5.8, 2.5)
 
 
 def write_comparison(folder: Path, comparison: Comparison, notes: list[str]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    table, document, page = (folder / name for name in FILES)
-    write_table(table, comparison.results)
+    write_table(folder / CSV, comparison.results)
     content = {
         "protocol": asdict(comparison.protocol) | {"doc2vec_epochs": comparison.doc2vec_epochs},
         "blocks": comparison.sizes,
         "eligible_pairs": comparison.eligible,
         "summary": comparison.summary().to_dicts(),
         "summary_of_doc2vec_pairs": comparison.summary(DOC2VEC).to_dicts(),
+        "skipped_counts": comparison.skipped_counts,
         "skipped": [pair._asdict() for pair in comparison.skipped],
         "results": comparison.results.to_dicts(),
     }
-    with whole_file(document) as scratch:
-        scratch.write_text(json.dumps(content, indent=1), encoding="utf-8")
-    _write_report(page, comparison, notes)
+    with whole_file(folder / JSON) as scratch, scratch.open("w", encoding="utf-8") as file:
+        json.dump(content, file, indent=1)
+    _write_report(folder / REPORT, comparison, notes)
 
 
 def _write_report(path: Path, comparison: Comparison, notes: list[str]) -> None:
@@ -79,7 +77,8 @@ def _write_report(path: Path, comparison: Comparison, notes: list[str]) -> None:
         doc2vec=comparison.summary(DOC2VEC),
         plots=plots,
         controls=controls,
-        map=clustered_map(by_method[judge]) if len(main) > 1 else None,
+        map=clustered_map(by_method[judge]),
+        most_mapped=MOST_CHATS,
         skipped=skipped,
         notes=notes,
     )
@@ -100,8 +99,7 @@ def _histogram(title: str, values: pl.Series) -> Markup:
 
 def _histograms(title: str, values: dict[str, pl.Series]) -> Markup:
     """One row for each method, on one scale."""
-    everything: Sequence[float] = pl.concat(values.values()).to_list()
-    edges = np.linspace(min(*everything, 0.5), 1, 51)
+    edges = np.linspace(min(0.5, *(each.to_numpy().min() for each in values.values())), 1, 51)
     counts = [np.histogram(each, edges)[0] for each in values.values()]
 
     def draw(axes: Axes) -> None:

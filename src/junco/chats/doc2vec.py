@@ -1,12 +1,10 @@
 """The paper's Doc2Vec control."""
 
 import time
-from importlib.util import find_spec
 
 import numpy as np
 
 from junco.chats.validation import Labels, Outcome, Protocol
-from junco.errors import JuncoError
 from junco.evaluation.splits import Rows
 
 DOC2VEC = "doc2vec"
@@ -14,13 +12,8 @@ EPOCHS = 200
 _DIMENSIONS = 52
 
 
-def require_gensim() -> None:
-    if not find_spec("gensim"):
-        raise JuncoError("Doc2Vec needs the lab extra: pip install 'junco[lab]'")
-
-
 def cross_validate_doc2vec(
-    words: list[list[str]], labels: Labels, splits: list[tuple[Rows, Rows]], protocol: Protocol, epochs: int = EPOCHS
+    words: list[list[str]], labels: Labels, splits: list[tuple[Rows, Rows]], protocol: Protocol, epochs: int
 ) -> Outcome:
     """Vectors are learnt for the training blocks and inferred for the others."""
     from gensim.models.doc2vec import Doc2Vec, TaggedDocument

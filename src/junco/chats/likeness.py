@@ -12,8 +12,10 @@ from matplotlib.axes import Axes
 from scipy.cluster.hierarchy import dendrogram, linkage
 from scipy.spatial.distance import squareform
 
-from junco.methods.informed_bag import Floats
+from junco.methods.divergence import Floats
 from junco.reports.plots import label, plot
+
+MOST_CHATS = 200  # more names cannot be read
 
 
 def cluster(results: pl.DataFrame) -> tuple[list[str], Floats, dict[str, Any]]:
@@ -30,9 +32,12 @@ def cluster(results: pl.DataFrame) -> tuple[list[str], Floats, dict[str, Any]]:
     return [names[leaf] for leaf in order], auc[np.ix_(order, order)], tree
 
 
-def clustered_map(results: pl.DataFrame) -> Markup:
+def clustered_map(results: pl.DataFrame) -> Markup | None:
+    """None for too many chats, or for too few pairs to link them all, when the tree would be guesswork."""
+    count = pl.concat([results["a"], results["b"]]).n_unique()
+    if not 2 < count <= min(MOST_CHATS, len(results) + 1):
+        return None
     names, auc, tree = cluster(results)
-    count = len(names)
     is_small, middle = count <= 12, (np.nanmin(auc) + np.nanmax(auc)) / 2
 
     def draw(axes: Axes) -> None:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import polars as pl
@@ -64,18 +65,16 @@ class Chats:
     """The columns of `ChatColumns`, and `block`, a number that the messages of one block share."""
     sources: list[Source]
 
-    @property
-    def notes(self) -> list[str]:
-        return [f"{source.path}: {note}" for source in self.sources for note in source.notes]
-
     def blocks(self) -> pl.DataFrame:
         """The `block`, `chat` and `text` of each block that has text."""
-        blocks = self.messages.filter(_HAS_TEXT).group_by("chat", "block", maintain_order=True)
-        return blocks.agg(pl.col("text").str.join("\n"))
+        written = self.messages.select("chat", "block", "text").filter(_HAS_TEXT).with_row_index("place")
+        is_run = written["block"].is_duplicated()  # the text of any other block need not be copied
+        runs = written.filter(is_run).group_by("chat", "block").agg(pl.min("place"), pl.col("text").str.join("\n"))
+        return pl.concat([written.filter(~is_run), runs], how="diagonal").sort("place").drop("place")
 
-    def texts_by_chat(self) -> dict[str, list[str]]:
-        texts = self.blocks().group_by("chat", maintain_order=True).agg("text")
-        return {name: [] for name in self.messages["chat"].unique(maintain_order=True)} | dict(texts.iter_rows())
+    def texts_by_chat(self) -> dict[str, pl.Series]:
+        empty = dict.fromkeys(self.messages["chat"].unique(maintain_order=True), pl.Series(dtype=pl.String))
+        return empty | {name: own["text"] for (name,), own in self.blocks().group_by("chat")}
 
     def overview(self) -> pl.DataFrame:
         return self.messages.group_by("chat", maintain_order=True).agg(
@@ -88,18 +87,32 @@ class Chats:
         )
 
 
-def load_chats(selections: Sequence[Selection], options: ReadOptions | None = None, *, blocks: bool = True) -> Chats:
-    """Without `blocks`, each message is a block of its own."""
-    sources = open_sources(dict.fromkeys(selection.path for selection in selections), options)
-    columns = chat_columns(sources, options)
-    whole, rows_above = {}, 0
-    for source in sources:
-        whole[source.path] = _read(source, columns[source.path], rows_above, blocks)
-        rows_above += len(whole[source.path])
-    messages = pl.concat(selection.apply(whole[selection.path]) for selection in selections)
-    if len(selections) > len(sources):
-        messages = messages.unique(["chat", "row"], maintain_order=True)
-    return Chats(messages.drop("row"), sources)
+def notes_of(*sides: Chats) -> list[str]:
+    sources = (source for side in sides for source in side.sources)
+    return list(dict.fromkeys(f"{source.path}: {note}" for source in sources for note in source.notes))
+
+
+def load_chats(*groups: Sequence[Selection], options: ReadOptions | None = None, blocks: bool = True) -> list[Chats]:
+    """The chats of each group of selections. Without `blocks`, each message is a block of its own."""
+
+    @cache  # two sides are often parts of one file
+    def read(*paths: Path) -> tuple[list[Source], dict[Path, pl.DataFrame]]:
+        sources = open_sources(paths, options)
+        columns = chat_columns(sources, options)
+        whole, rows_above = {}, 0
+        for source in sources:
+            whole[source.path] = _read(source, columns[source.path], rows_above, blocks)
+            rows_above += len(whole[source.path])
+        return sources, whole
+
+    def selected(selections: Sequence[Selection]) -> Chats:
+        sources, whole = read(*dict.fromkeys(selection.path for selection in selections))
+        messages = pl.concat(selection.apply(whole[selection.path]) for selection in selections)
+        if len(selections) > len(sources):
+            messages = messages.unique(["chat", "row"], maintain_order=True)
+        return Chats(messages.drop("row"), sources)
+
+    return [selected(group) for group in groups]
 
 
 def _read(source: Source, columns: ChatColumns, rows_above: int, blocks: bool) -> pl.DataFrame:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict
 
 import numpy as np
+import polars as pl
 from sklearn.model_selection import cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
@@ -19,16 +20,17 @@ from junco.text.packing import pack_marking_refused
 
 
 def train_sets(
-    sets: Mapping[str, Sequence[str]], bag: InformedBagOfWords, *, seed: int = 0, blocks: bool = True
+    sets: Mapping[str, Sequence[str] | pl.Series], bag: InformedBagOfWords, *, seed: int = 0, blocks: bool = True
 ) -> SetModel:
     """Fit `bag` and a logistic regression on equal samples of two sets. `blocks` records what the texts are."""
     protocol = Protocol((bag.percentile,), tfidf=False, tokenizer=bag.tokenizer, idf=bag.idf, seed=seed)
     first, second = sets
     smaller = min(sets, key=lambda name: len(sets[name]))
     if (size := len(sets[smaller])) < protocol.folds:
-        raise JuncoError(f"set {smaller!r} has {size} blocks of text, and training takes at least {protocol.folds}")
+        unit, advice = ("blocks", "; --no-blocks keeps a sender's messages apart") if blocks else ("messages", "")
+        raise JuncoError(f"set {smaller!r} has {size} {unit} of text, and training takes {protocol.folds}{advice}")
     sampler = random.Random(seed)
-    texts = [text for name in sets for text in sampler.sample(sets[name], size)]
+    texts = [each[row] for each in sets.values() for row in sampler.sample(range(len(each)), size)]
     labels = np.arange(2 * size) < size
     classifier = protocol.fitted(bag.fit_transform(texts, labels), labels)
     card = {

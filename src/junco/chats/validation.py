@@ -18,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 
 from junco.errors import JuncoError
 from junco.evaluation.splits import Rows
-from junco.methods.informed_bag import Floats, check_percentile, divergences, in_tails, inverse_frequencies, weighted
+from junco.methods.divergence import Floats, check_percentile, divergences, in_tails, inverse_frequencies, weighted
 from junco.text.words import Tokenizer
 
 Labels = NDArray[np.bool_]

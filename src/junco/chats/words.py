@@ -1,13 +1,12 @@
 """The words that set two chats apart."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from junco.errors import JuncoError
-from junco.methods.informed_bag import Floats, divergences, in_tails
+from junco.methods.divergence import Floats, divergences, in_tails
 from junco.text.words import Tokenizer
 
 
@@ -32,9 +31,9 @@ class Contrast:
 
 
 def contrast(
-    names: tuple[str, str], first: Sequence[str], second: Sequence[str], percentile: float, tokenizer: Tokenizer
+    names: tuple[str, str], first: pl.Series, second: pl.Series, percentile: float, tokenizer: Tokenizer
 ) -> Contrast:
-    terms, counts = tokenizer.count([*first, *second])
+    terms, counts = tokenizer.count(pl.concat([first, second]))
     is_first = np.arange(counts.shape[0]) < len(first)
     totals = counts.T @ is_first, counts.T @ ~is_first
     shared, scores = divergences(*totals)

@@ -14,9 +14,9 @@ _BINS = 70
 _WORDS_A_BAR = 5
 
 
-def write_words_report(path: Path, contrast: Contrast, top: int, notes: list[str]) -> None:
+def write_words_report(path: Path, contrast: Contrast, top: int, unit: str, notes: list[str]) -> None:
     histogram = plot("Shared words by relative entropy", lambda axes: _draw_histogram(axes, contrast), (11.5, 4.4))
-    write_page(path, __package__, "words.html", contrast=contrast, top=top, notes=notes, histogram=histogram)
+    write_page(path, __package__, "words.html", contrast=contrast, top=top, unit=unit, notes=notes, histogram=histogram)
 
 
 def _draw_histogram(axes: Axes, contrast: Contrast) -> None:

@@ -1,6 +1,5 @@
-"""What `junco chats` prints."""
+"""Lines and tables for `junco chats`, on the terminal and in files."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,29 +10,17 @@ from junco.output import printable
 if TYPE_CHECKING:
     import polars as pl
 
-    from junco.chats.words import Contrast
-
-_HISTOGRAM_BINS, _HISTOGRAM_WIDTH = 15, 30
+_MOST_ROWS = 1000  # Rich takes a millisecond a row
 
 
-def histogram_lines(found: "Contrast") -> Iterable[str]:
-    from math import log1p
-
-    counts, edges = found.histogram(_HISTOGRAM_BINS)
-    for count, low, high in zip(counts[::-1], edges[-2::-1], edges[::-1], strict=False):
-        bar = "#" * round(_HISTOGRAM_WIDTH * log1p(count) / log1p(counts.max()))
-        examples = found.words["word"].filter(found.words["score"].is_between(low, high)) if count <= 4 else ()
-        yield f"  {(low + high) / 2:+.4f}  {count:>7,.0f}  {bar}  {', '.join(examples)}".rstrip()
-
-
-def say(*lines: str) -> None:
+def say(*lines: str, err: bool = False) -> None:
     for line in lines:
-        typer.echo(printable(line))
+        typer.echo(printable(line), err=err)
 
 
 def show(frame: "pl.DataFrame", style: str = ".3f", **styles: str) -> None:
     from rich.console import Console
-    from rich.table import Column, Table
+    from rich.table import Table
     from rich.text import Text
 
     def cell(name: str, value: Any) -> Text:
@@ -43,21 +30,19 @@ def show(frame: "pl.DataFrame", style: str = ".3f", **styles: str) -> None:
         text.truncate(40, overflow="ellipsis")
         return text
 
-    columns = (
-        Column(
-            Text(printable(name).replace("with_text", "with text")), justify="right" if dtype.is_numeric() else "left"
-        )
-        for name, dtype in frame.schema.items()
-    )
-    table = Table(*columns, box=None)
-    for row in frame.iter_rows(named=True):
+    table = Table(box=None)
+    for name, dtype in frame.schema.items():
+        table.add_column(Text(printable(name)), justify="right" if dtype.is_numeric() else "left")
+    for row in frame.head(_MOST_ROWS).iter_rows(named=True):
         table.add_row(*(cell(name, value) for name, value in row.items()))
     Console(width=200).print(table)  # a narrow terminal may wrap a row, but no figure is cut
+    if len(frame) > _MOST_ROWS:
+        say(f"and {len(frame) - _MOST_ROWS:,} more; -o writes every row")
 
 
 def write(output: Path | None, frame: "pl.DataFrame") -> None:
-    from junco.scanning.writers import write_table
-
     if output:
+        from junco.scanning.writers import write_table
+
         write_table(output, frame)
         say(f"Wrote {output}")

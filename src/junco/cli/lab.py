@@ -1,7 +1,6 @@
 """`junco lab`: compare methods on a labelled file, or run a paper's protocol on it."""
 
 import json
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,18 +10,14 @@ import typer
 from junco.cli import lab_options, options
 from junco.cli.file_options import taking_labelled_file_options
 from junco.errors import JuncoError
-from junco.output import printable
 
 if TYPE_CHECKING:
-    from junco.lab.experiment import Experiment
     from junco.methods.settings import Settings
     from junco.readers import ReadOptions
 
 lab = typer.Typer(help="Find out which method to trust on your data, and what it costs.", no_args_is_help=True)
 
-_DEFAULT_METHODS = "junco-fast,char3-lr,tfidf-svm,logistic,bundled"
-# glibc's workers otherwise hand each freed kernel matrix back to the system, and pay to map the next one.
-KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
+_DEFAULT_METHODS = ("junco-fast", "char3-lr", "tfidf-svm", "logistic", "bundled")
 
 
 @lab.command()
@@ -38,8 +33,13 @@ def compare(
     output: lab_options.Output,
     files: options.LabelledFiles = None,
     methods: Annotated[
-        str, typer.Option(metavar="A,B...", help="Names from `junco lab methods`, or patterns such as 'char3-*'.")
-    ] = _DEFAULT_METHODS,
+        str | None,
+        typer.Option(
+            metavar="A,B...",
+            help="Names from `junco lab methods`, or patterns such as 'char3-*'.",
+            show_default=", ".join(_DEFAULT_METHODS),
+        ),
+    ] = None,
     spam: options.SpamFiles = None,
     ham: options.HamFiles = None,
     folds: lab_options.Folds = 5,
@@ -55,18 +55,22 @@ def compare(
     reading: "ReadOptions",
 ) -> None:
     """Run any mix of methods on the same splits."""
-    from junco.cli.learning import refuse_options
+    from junco.cli.lab_run import run_experiment
+    from junco.cli.learning import note, refuse_options
     from junco.lab.experiment import Experiment
     from junco.lab.protocol import Protocol
-    from junco.methods.catalogue import select
+    from junco.methods.catalogue import missing_modules, select
 
     if not apply:
         refuse_options("needs --apply", apply_column=apply_column)
+    if methods is None:
+        if absent := [name for name in _DEFAULT_METHODS if missing_modules(name, settings)]:
+            note(f"left out {' and '.join(absent)}, which need junco's `lab` extra")
+        methods = ",".join(name for name in _DEFAULT_METHODS if name not in absent)
     names = select([*methods.split(","), *["model"] * bool(settings.model)])
     protocol = Protocol("A comparison of methods", tuple(names), folds or 5, holdout)
-    _run(
-        Experiment(protocol, settings, group_duplicates, jobs), (files, spam, ham), reading, output, apply, apply_column
-    )
+    experiment = Experiment(protocol, settings, group_duplicates, jobs)
+    run_experiment(experiment, (files, spam, ham), reading, output, apply, apply_column)
 
 
 @lab.command()
@@ -95,6 +99,7 @@ def replicate(
     reading: "ReadOptions",
 ) -> None:
     """Run a paper's protocol, and set its figures beside the paper's."""
+    from junco.cli.lab_run import run_experiment
     from junco.cli.learning import refuse_options
     from junco.lab.experiment import Experiment
     from junco.lab.papers import PAPERS
@@ -115,7 +120,7 @@ def replicate(
         if not set(select([pattern])) & set(own):
             raise JuncoError(f"{pattern} is not a method of {paper}; `junco lab compare` runs any mix")
     protocol = replace(protocol, methods=own, folds=folds or protocol.folds, repeats=repeats or protocol.repeats)
-    _run(Experiment(protocol, settings, group_duplicates, jobs), (files, spam, ham), reading, output)
+    run_experiment(Experiment(protocol, settings, group_duplicates, jobs), (files, spam, ham), reading, output)
 
 
 @lab.command("methods")
@@ -135,55 +140,3 @@ def list_methods(as_json: options.Json = False) -> None:
         if source != (source := entry.source):
             typer.echo(source)
         typer.echo(f"  {name:21}{entry.description}{'  (needs the lab extra)' * bool(missing)}")
-
-
-def _run(
-    experiment: "Experiment",
-    labelled: tuple[list[Path] | None, list[Path] | None, list[Path] | None],
-    reading: "ReadOptions",
-    folder: Path,
-    apply: Path | None = None,
-    apply_column: str | None = None,
-) -> None:
-    from junco.cli.lab_display import lab_display, leaderboard_lines
-    from junco.cli.learning import note, read_examples
-    from junco.lab.applying import NewMessages
-    from junco.lab.files import OUTPUTS, REPORT
-    from junco.methods.base import Messages
-    from junco.methods.settings import Settings
-    from junco.readers import open_source
-
-    settings = experiment.settings
-    if settings.endpoint and settings.embedder is Settings.embedder:  # the default, unless named, is for the hub
-        raise JuncoError("--endpoint needs --embedder, the name of one of its models")
-    experiment.methods()
-    for name in vars(settings).keys() - experiment.settings_in_effect().keys() - {"cache"}:
-        if getattr(settings, name) != getattr(Settings, name):
-            note(f"--{name} changes none of these methods")
-
-    paths = [path for group in labelled for path in group or ()]
-    written = {(folder / name).resolve() for name in OUTPUTS}
-    for path in filter(None, [*paths, apply]):
-        if path.resolve() in written:
-            raise JuncoError(f"{path} would be overwritten by the results; choose another folder with -o")
-    examples = read_examples(*labelled, reading)
-    new = None
-    if apply:
-        column = apply_column or reading.text_column
-        new = NewMessages.read(source := open_source(apply, replace(reading, text_column=column)))
-        for line in source.notes:
-            note(f"{source.path}: {line}")
-
-    os.environ.update({name: value for name, value in KEEP_FREED_MEMORY.items() if name not in os.environ})
-    messages, names = Messages(tuple(examples.texts), examples.labels), ", ".join(path.name for path in paths)
-    try:
-        with lab_display() as display:
-            results = experiment.run(messages, folder, names, new, display)
-    except KeyboardInterrupt:
-        note("Interrupted. Finished work is kept, and the same command resumes.")
-        raise typer.Exit(130) from None
-    typer.echo("\n".join(leaderboard_lines(results)))
-    typer.echo(printable(f"The report is {folder / REPORT}"))
-    if results["failed"]:
-        note(f"junco: no result for {', '.join(results['failed'])}; the report gives the cause")
-        raise typer.Exit(1)

@@ -8,8 +8,9 @@ from typing import Any
 from junco.errors import JuncoError
 from junco.evaluation.splits import Rows, stratified_folds
 from junco.lab.applying import NewMessages
-from junco.lab.files import OUTPUTS, write_results
-from junco.lab.jobs import Job, Split, describe
+from junco.lab.files import APPLIED, OUTPUTS, write_results
+from junco.lab.fits import Fit, Split, describe
+from junco.lab.folder import work_folder
 from junco.lab.protocol import Protocol, Run
 from junco.lab.results import summarise
 from junco.lab.runner import SILENT, Display, run_jobs
@@ -18,7 +19,6 @@ from junco.methods.catalogue import make
 from junco.methods.endpoint import embeddings_url
 from junco.methods.settings import DEFAULTS, MODELS, Settings
 from junco.methods.tiers import Pretrained
-from junco.output import check_destination
 from junco.text.duplicates import near_duplicate_groups
 from junco.text.packing import pack
 
@@ -90,21 +90,22 @@ class Experiment:
         messages = replace(messages, groups=groups) if self.group_duplicates else messages
         rows = self._splits(messages)
         seen = {name: each.has_seen(messages.texts) for name, each in methods.items() if isinstance(each, Pretrained)}
-        work = _work_folder(folder)
+        work = work_folder(folder, OUTPUTS)
 
-        def job(name: str, split: Split) -> Job:
-            return Job.of(name, methods[name], self.settings, split, work)
+        def job(name: str, split: Split) -> Fit:
+            return Fit.of(name, methods[name], self.settings, split, work)
 
         splits = [Split(f"split {n}", messages[train], messages[test].texts) for n, (train, test) in enumerate(rows, 1)]
         tested = {name: [job(name, split) for split in splits[: protocol.splits_for(name)]] for name in methods}
         everything = new and Split("new messages", messages, new.texts)
         applied = {name: job(name, everything) for name in methods} if everything else {}
         jobs = [*(job for each in tested.values() for job in each), *applied.values()]
-        causes = run_jobs(jobs, messages.texts + (new.texts if new else ()), self.workers, display)
+        texts = messages.texts + (new.texts if new else ())
+        causes = run_jobs(jobs, "fits", self.workers, display, lambda fit: fit.method.prepare(texts))
 
         failed = {name: causes[job.path] for name, each in tested.items() for job in each if job.path in causes}
         outcomes = {
-            name: [*filter(None, map(Job.outcome, each))] for name, each in tested.items() if name not in failed
+            name: [*filter(None, map(Fit.outcome, each))] for name, each in tested.items() if name not in failed
         }
         new_scores = {name: outcome.scores for name, job in applied.items() if (outcome := job.outcome())}
         for name in outcomes:
@@ -115,13 +116,6 @@ class Experiment:
         data |= {"near_duplicates": len(messages) - int(groups.max()) - 1, "duplicates_grouped": self.group_duplicates}
         results = summarise(run, protocol, self.settings_in_effect(), data, failed, new_scores)
         write_results(folder, run, results, new, new_scores)
+        if not new_scores and (folder / APPLIED).exists():
+            display.note(f"{folder / APPLIED} is from an earlier run")
         return results
-
-
-def _work_folder(folder: Path) -> Path:
-    if folder.exists() and not folder.is_dir():
-        raise JuncoError(f"cannot write to {folder}: it is a file, and -o names a folder")
-    (folder / "work").mkdir(parents=True, exist_ok=True)
-    for name in OUTPUTS:
-        check_destination(folder / name)
-    return folder / "work"

@@ -8,17 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from junco.lab.applying import NewMessages, write_csv
+from junco.lab.folder import CSV, JSON, REPORT, RESULTS
 from junco.lab.protocol import Run
 from junco.lab.report import write_report
 from junco.output import whole_file
 
-OUTPUTS = JSON, CSV, PREDICTIONS, APPLIED, REPORT = (
-    "results.json",
-    "results.csv",
-    "predictions.csv",
-    "applied.csv",
-    "report.html",
-)
+PREDICTIONS, APPLIED = "predictions.csv", "applied.csv"
+OUTPUTS = (*RESULTS, PREDICTIONS, APPLIED)
 
 
 def _flat(row: dict[str, Any]) -> dict[str, Any]:

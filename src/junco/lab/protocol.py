@@ -8,7 +8,7 @@ import numpy as np
 
 from junco.detector.lexical import Floats
 from junco.evaluation.splits import Rows
-from junco.lab.jobs import Outcome
+from junco.lab.fits import Outcome
 from junco.methods.base import Labels, Messages
 
 

@@ -18,17 +18,18 @@ from junco.lab.reading import common_errors, disagreements, errors
 from junco.methods.catalogue import METHODS
 
 
-def _row(run: Run, name: str, scores: Floats, seed: int) -> dict[str, Any]:
+def _row(run: Run, name: str, scores: Floats, settings: dict[str, Any]) -> dict[str, Any]:
     outcomes, tested = run.outcomes[name][: run.pooled], ~np.isnan(scores)
     figures: dict[str, Any] = {"messages": 0, "intervals": {}}
     if tested.any():
-        figures = measure(run.messages.spam[tested], scores[tested], {}, seed)
+        figures = measure(run.messages.spam[tested], scores[tested], {}, settings["seed"])
         figures = {key: value for key, value in figures.items() if key != "actions"}
         figures["errors"] = figures["fp"] + figures["fn"]
     scored = sum(len(outcome.scores) for outcome in outcomes)
+    as_run = METHODS.get(f"{name}-fast", METHODS[name]) if settings.get("fast") else METHODS[name]
     return {
         "method": name,
-        "description": METHODS[name].description,
+        "description": as_run.description,
         "seen_in_training": scored - int(tested.sum()),
         **figures,
         "fit_seconds": None if name in run.seen else mean(outcome.fit_seconds for outcome in outcomes),
@@ -98,7 +99,7 @@ def summarise(
 ) -> dict[str, Any]:
     """Methods rank by their errors. A model that has seen some of the messages is measured on the rest, unranked."""
     scores = {name: run.scores(name) for name in run.on(run.pooled)}
-    board = [_row(run, name, each, settings["seed"]) for name, each in scores.items()]
+    board = [_row(run, name, each, settings) for name, each in scores.items()]
     board.sort(key=lambda row: (bool(row["seen_in_training"]), row.get("errors", 0), -(row.get("f1") or 0)))
     pairs = compare_pairs(run.messages.spam, scores, combinations([row["method"] for row in board], 2))
     against_best = {pair["second"]: pair["p_holm"] for pair in pairs if pair["first"] == board[0]["method"]}

@@ -8,7 +8,7 @@ from functools import partial
 from importlib.util import find_spec
 from itertools import product
 
-from junco.errors import JuncoError
+from junco.errors import JuncoError, require_extra
 from junco.methods import tuned_network, vote
 from junco.methods.albert import Albert
 from junco.methods.base import Method
@@ -127,14 +127,14 @@ def _embedding_ensemble() -> Iterator[Entry]:
 
     classifiers = {name: title for name, (title, _) in CLASSICAL.items()} | NEURAL
     votes = {name: f"{title} of SVM, KNN, LightGBM and CNN" for name, title in vote.RULES.items()}
-    needs = dict.fromkeys(NEURAL, ("torch",)) | dict.fromkeys(votes, ("torch", "lightgbm", "optuna"))
+    needs: dict[str, tuple[str, ...]] = dict.fromkeys(NEURAL, ("torch",))
+    needs |= dict.fromkeys(votes, ("torch", "lightgbm", "optuna"))
+    needs["lightgbm"] = ("lightgbm",)
     for family in ("words", "bert", "sentence"):
         for name, title in (classifiers if family == "words" else classifiers | votes).items():
             on_words = "word embeddings" if name in NEURAL else "TF-IDF"
             features = {"words": on_words, "bert": "BERT embeddings", "sentence": "sentence embeddings"}[family]
-            modules = (("lightgbm",) if name == "lightgbm" else needs.get(name, ())) + _TRANSFORMER * (
-                family != "words"
-            )
+            modules = needs.get(name, ()) + _TRANSFORMER * (family != "words")
             maker = partial(build, family, name)
             yield Entry(f"{family}-{name}", "embedding-ensemble", f"{title} on {features}", maker, modules, family)
 
@@ -185,11 +185,8 @@ def make(name: str, settings: Settings = DEFAULTS) -> Method:
     name, *others = select([name])
     if others:
         raise JuncoError(f"expected one method, but the pattern also matches {others[0]}")
-    if missing := missing_modules(name, settings):
-        instead = "add --fast for the lexical tier alone" if name == "junco" else "choose other methods"
-        raise JuncoError(
-            f'{name} needs {", ".join(missing)} from the `lab` extra: pip install ".[lab]" in a clone, or {instead}'
-        )
+    instead = "add --fast for the lexical tier alone" if name == "junco" else "choose other methods"
+    require_extra("lab", name, *missing_modules(name, settings), instead=instead)
     method = METHODS[name].build(settings)
     if settings.calibrate and not isinstance(method, Pretrained):
         return Calibrated(method, settings.calibrate, settings.seed)

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from junco.detector.lexical import Floats
+from junco.errors import JuncoError
 from junco.methods.base import Texts
 from junco.methods.encoders import load_encoder, pools_first_token, revision, token_ids
 from junco.methods.endpoint import embeddings_url, request_embeddings
@@ -40,7 +41,7 @@ class Embedder:
 
     def __call__(self, texts: Texts) -> Floats:
         hashes = [_hash(text) for text in texts]
-        with closing(self._open()) as database:
+        with self._open() as database:
 
             def stored(key: bytes) -> Any:
                 return database.execute("SELECT vector, seconds FROM vectors WHERE hash = ?", (key,)).fetchone()
@@ -54,16 +55,21 @@ class Embedder:
 
     def size(self) -> int:
         """The bytes of a local model's weights."""
-        with closing(self._open()) as database:
+        with self._open() as database:
             return database.execute("SELECT max(bytes) FROM encoder").fetchone()[0] or 0
 
-    def _open(self) -> sqlite3.Connection:
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
         folder = self.cache or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "junco"
         folder.mkdir(parents=True, exist_ok=True)
         model = f"{embeddings_url(self.endpoint)} {self.name}" if self.endpoint else revision(self.name)
-        database = sqlite3.connect(folder / f"embeddings-{_FORMAT_VERSION}-{_hash(model).hex()[:16]}.sqlite", 60)
-        database.executescript(_SCHEMA)
-        return database
+        path = folder / f"embeddings-{_FORMAT_VERSION}-{_hash(model).hex()[:16]}.sqlite"
+        try:
+            with closing(sqlite3.connect(path, 60)) as database:
+                database.executescript(_SCHEMA)
+                yield database
+        except sqlite3.Error as error:
+            raise JuncoError(f"cannot use the cache {path}: {error}; delete it, or name another --cache") from error
 
     def _fill(self, database: sqlite3.Connection, texts: Texts) -> None:
         batches: Iterator[tuple[Any, Any]]

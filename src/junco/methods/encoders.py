@@ -21,6 +21,8 @@ def _loading(name: str) -> Iterator[None]:
         yield
     except Exception as error:  # the hub's client, the tokenizers and safetensors each have errors of their own
         cause = str(error).strip().partition("\n")[0]
+        if name.startswith(("/", ".", "~")) and not Path(name).is_dir():
+            cause = "there is no such folder"
         raise JuncoError(f"cannot load the encoder {name}: {cause}") from error
 
 

@@ -2,60 +2,17 @@
 Networks": count only the words that two sets of messages both use, and use most differently.
 """
 
-from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from junco.errors import JuncoError
+from junco.methods.divergence import divergences, in_tails, inverse_frequencies, weighted
 from junco.text.words import Tokenizer
-
-Floats = NDArray[np.float64]
-
-
-def divergences(first: Floats, second: Floats) -> tuple[NDArray[np.intp], Floats]:
-    """From two sets' counts of each term: the terms that both use, and `p log(p/q) - q log(q/p)` for each.
-
-    >>> shared, scores = divergences(np.array([2.0, 1, 1]), np.array([1.0, 3, 0]))
-    >>> shared.tolist(), scores.round(3).tolist()  # 0.75 log 2, and log 1/3
-    ([0, 1], [0.52, -1.099])
-    """
-    shared = np.flatnonzero((first > 0) & (second > 0))
-    p, q = first[shared] / first.sum(), second[shared] / second.sum()
-    return shared, (p + q) * (np.log(p) - np.log(q))
-
-
-def in_tails(scores: Floats, percentile: float) -> NDArray[np.bool_]:
-    """Which scores lie at or beyond the percentile, at either end. At 50 all do."""
-    check_percentile(percentile)
-    if not len(scores):
-        return np.zeros(0, bool)
-    ordered = np.sort(scores)
-    last = int((len(scores) - 1) * percentile / 100)
-    return (scores <= ordered[last]) | (scores >= ordered[-1 - last])
-
-
-def check_percentile(percentile: float) -> None:
-    if not 0 < percentile <= 50:
-        raise JuncoError(f"the percentile is of each tail, so it must be above 0 and at most 50, not {percentile:g}")
-
-
-def inverse_frequencies(counts: Any) -> Floats:
-    """Each column's IDF, smoothed as by scikit-learn."""
-    return np.log((1 + counts.shape[0]) / (1 + counts.getnnz(axis=0))) + 1
-
-
-def weighted(counts: Any, idf: Floats | None) -> Any:
-    """Counts times their IDF, in rows of unit length; with no `idf`, as they are."""
-    if idf is None or not counts.shape[0]:
-        return counts
-    counts = counts.copy()
-    counts.data *= idf[counts.indices]
-    return normalize(counts, copy=False)
+from junco.training.estimator_input import text_column
 
 
 class InformedBagOfWords(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -88,12 +45,12 @@ class InformedBagOfWords(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.emoji = emoji
         self.idf = idf
 
-    def fit(self, X: Iterable[str], y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         self.fit_transform(X, y)
         return self
 
-    def fit_transform(self, X: Iterable[str], y: ArrayLike) -> Any:
-        terms, counts = self.tokenizer.count(X)
+    def fit_transform(self, X: ArrayLike, y: ArrayLike) -> Any:
+        terms, counts = self.tokenizer.count(text_column(X))
         labels = column_or_1d(y)
         check_consistent_length(counts, labels)
         classes = np.unique(labels)
@@ -110,9 +67,9 @@ class InformedBagOfWords(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.idf_ = inverse_frequencies(counts) if self.idf else None
         return weighted(counts, self.idf_)
 
-    def transform(self, X: Iterable[str]) -> Any:
+    def transform(self, X: ArrayLike) -> Any:
         check_is_fitted(self)
-        return weighted(self.tokenizer.count(X, self.terms_).matrix, self.idf_)
+        return weighted(self.tokenizer.count(text_column(X), self.terms_).matrix, self.idf_)
 
     def get_feature_names_out(self, input_features: None = None) -> NDArray[np.object_]:
         check_is_fitted(self)

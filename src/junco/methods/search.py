@@ -1,16 +1,15 @@
 """The two-tier paper's tuning: try settings on three quarters of the data, and keep the best on the other quarter."""
 
-import json
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from sklearn.metrics import f1_score
 
 from junco.detector.lexical import Floats
+from junco.methods import saved
 from junco.methods.base import Labels, Messages, Method, Texts
 from junco.methods.progress import stage
 from junco.methods.sharing import charge, clock
-from junco.output import whole_file
 
 Setting: TypeAlias = dict[str, Any]
 Part: TypeAlias = tuple[Any, Labels]  # features and labels
@@ -51,7 +50,7 @@ class Tuned(Method):
         self._learn_features(learnt.texts)
         train, validation = ((self._features(part.texts), part.spam) for part in (learnt, held_out))
         candidates, self.full_search_ = self._candidates()
-        finished = json.loads(self.journal.read_text()) if self.journal and self.journal.exists() else []
+        finished = (saved.load(self.journal) if self.journal else None) or []
         trials = finished[: len(candidates)]
         charge(sum(trial["seconds"] for trial in trials))
         model = None
@@ -64,8 +63,7 @@ class Tuned(Method):
                 model = tried
             trials.append({"setting": setting, "weighted_f1": f1, "seconds": clock() - started})
             if self.journal:
-                with whole_file(self.journal) as scratch:
-                    scratch.write_text(json.dumps(trials))
+                saved.save(self.journal, trials)
         self.trials_, self.best_ = trials, max(trials, key=lambda trial: trial["weighted_f1"])
         if model is None:
             charge(-self.best_["seconds"])

@@ -1,13 +1,15 @@
 """junco's own tiers as methods: trained from scratch, or as a model that is already trained."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from junco.detector.detector import Detector
 from junco.detector.lexical import Floats
+from junco.detector.model_file import BUNDLED
 from junco.methods.base import Labels, Messages, Method, Texts
-from junco.methods.encoders import load_encoder
+from junco.methods.encoders import load_encoder, stamp
 from junco.methods.progress import advance
 from junco.text.packing import pack
 from junco.training.examples import Examples
@@ -45,6 +47,16 @@ class FromScratch(_Junco):
         self.detector_ = Detector(train_from_scratch(examples, self.tuning, None, self.random_state, advance))
 
 
+@lru_cache(2)
+def _started(path: Path, fast: bool, revision: str) -> Detector:
+    """Loaded once for all folds. Its encoder starts on first use, which is not part of its speed."""
+    detector = Detector.load(path, fast=fast)
+    detector.score(["a"] * 1000)
+    if detector.model.escalation:
+        detector.model.escalation.tier.read(pack(["a"]))
+    return detector
+
+
 class Pretrained(_Junco):
     """A model file, the bundled one by default. `fit` only loads it."""
 
@@ -52,12 +64,12 @@ class Pretrained(_Junco):
         self.path = path
         self.fast = fast
 
-    def prepare(self, texts: Sequence[str] = ()) -> None:
-        Detector.load(self.path, fast=True).score(["a"] * 1000)
-
     def _fit(self, messages: Messages) -> None:
-        self.detector_ = Detector.load(self.path, fast=self.fast)
-        self._scores(messages.texts[:100])  # its encoder starts on first use, which is not part of its speed
+        path = Path(self.path or BUNDLED)
+        self.detector_ = _started(path, self.fast, stamp(path) if path.exists() else "")
+
+    def size(self) -> int:
+        return super().size() if self.fast else Path(self.path or BUNDLED).stat().st_size
 
     def has_seen(self, texts: Texts) -> Labels:
         return Detector.load(self.path, fast=True).model.has_seen(pack(list(texts)))

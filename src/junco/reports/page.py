@@ -7,7 +7,8 @@ from typing import Any
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from junco.output import printable, whole_file
+from junco.errors import JuncoError
+from junco.output import check_destination, printable, whole_file
 from junco.reports.highlighting import highlight
 from junco.reports.tables import table
 
@@ -33,6 +34,12 @@ def render(package: str, template: str, /, **values: Any) -> str:
     `highlight`. The shell's classes are in page.css.
     """
     return _environment(package).get_template(template).render(values)
+
+
+def check_page_name(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise JuncoError(f"cannot write {path}: the name of a report must end in .html")
+    check_destination(path)
 
 
 def write_page(path: Path, package: str, template: str, /, **values: Any) -> None:

@@ -1,10 +1,7 @@
-"""One method on one split, and the file that keeps its outcome."""
+"""One method on one split, as a job for the runner."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
-from hashlib import sha256
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +10,16 @@ from sklearn.base import clone
 
 from junco.detector.model_file import BUNDLED
 from junco.errors import JuncoError
+from junco.lab.runner import Job
 from junco.methods.base import Messages, Method, Texts
+from junco.methods.catalogue import METHODS
 from junco.methods.encoders import stamp
+from junco.methods.saved import digest
 from junco.methods.settings import MODELS, Settings
 from junco.methods.sharing import clock
 from junco.methods.tiers import Pretrained
-from junco.output import whole_file
 
-_FORMAT_VERSION = 1
-_VERSIONS = (_FORMAT_VERSION, version("junco"))
-
-
-def _digest(*parts: Any) -> str:
-    return sha256(ascii(parts).encode()).hexdigest()[:20]
+_SMALL_CHARACTERS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -46,7 +40,11 @@ class Split:
     @cached_property
     def digest(self) -> str:
         groups = None if self.train.groups is None else self.train.groups.tolist()
-        return _digest(self.train.texts, self.train.spam.tobytes(), groups, self.test)
+        return digest(self.train.texts, self.train.spam.tobytes(), groups, self.test)
+
+    @cached_property
+    def characters(self) -> int:
+        return sum(map(len, (*self.train.texts, *self.test)))
 
 
 def describe(method: Method, ignoring: tuple[str, ...] = ()) -> str:
@@ -59,26 +57,36 @@ def _fingerprint(method: Method, settings: Settings, ignoring: tuple[str, ...] =
     described = describe(method, ignoring)
     paths = [Path(name) for name in (getattr(settings, each) for each in MODELS) if name and repr(name) in described]
     paths += [BUNDLED] * isinstance(method, Pretrained)
-    return _digest(_VERSIONS, described, [stamp(path) for path in paths if path.exists()])
+    return digest(described, [stamp(path) for path in paths if path.exists()])
 
 
-@dataclass(frozen=True)
-class Job:
-    name: str
+@dataclass(frozen=True, kw_only=True)
+class Fit(Job):
     method: Method
     split: Split
-    path: Path
-    """Named by everything that the outcome depends on, so that a changed run never picks up a stale one."""
     journal: Path
     """Named without the budget, since a larger search starts with a smaller one's trials."""
 
     @classmethod
-    def of(cls, name: str, method: Method, settings: Settings, split: Split, folder: Path) -> "Job":
+    def of(cls, name: str, method: Method, settings: Settings, split: Split, folder: Path) -> "Fit":
         whole, unbudgeted = _fingerprint(method, settings), _fingerprint(method, settings, ("budget", "trials"))
-        outcome, journal = f"{name}.{_digest(whole, split.digest)}", f"{name}.{_digest(unbudgeted, split.digest)}"
-        return cls(name, method, split, folder / f"{outcome}.json", folder / f"{journal}.trials.json")
+        entry = METHODS[name]
+        return cls(
+            name=name,
+            path=folder / f"{name}.{digest(whole, split.digest)}.json",
+            title=f"{name}, {split.title}",
+            family=(entry.family or name, split),
+            heavy=entry.heavy,
+            small=split.characters < _SMALL_CHARACTERS and "torch" not in entry.needs,
+            method=method,
+            split=split,
+            journal=folder / f"{name}.{digest(unbudgeted, split.digest)}.trials.json",
+        )
 
-    def run(self) -> None:
+    def warm_up(self) -> None:
+        self.method.prepare()
+
+    def compute(self) -> dict[str, Any]:
         method, train = clone(self.method), self.split.train
         method.set_params(**{name: self.journal for name in method.get_params() if name.endswith("journal")})
         started = clock()
@@ -88,13 +96,7 @@ class Job:
         predicted = clock()
         if not np.isfinite(scores).all():
             raise JuncoError("its scores are not numbers; training diverged")
-        outcome = Outcome(scores.tolist(), fitted - started, predicted - fitted, method.size(), method.details())
-        with whole_file(self.path) as scratch:
-            scratch.write_text(json.dumps(vars(outcome)))
+        return vars(Outcome(scores.tolist(), fitted - started, predicted - fitted, method.size(), method.details()))
 
     def outcome(self) -> Outcome | None:
-        """None if the job has not finished, or if a crash of the machine damaged its file."""
-        try:
-            return Outcome(**json.loads(self.path.read_text()))
-        except (OSError, TypeError, ValueError):
-            return None
+        return Outcome(**result) if (result := self.result()) else None
