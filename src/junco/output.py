@@ -1,5 +1,6 @@
 """Safe output: files that appear whole, and text that cannot act on a terminal."""
 
+import os
 import re
 import secrets
 import shutil
@@ -26,8 +27,14 @@ def check_destination(path: Path) -> None:
     """Refuse a path that cannot become a file, before any long work."""
     if path.exists() and not path.is_file():
         raise JuncoError(f"cannot write {path}: it is not a regular file")
+    _check_folder_of(path)
+
+
+def _check_folder_of(path: Path) -> None:
     if not path.parent.is_dir():
         raise JuncoError(f"cannot write {path}: there is no folder {path.parent}")
+    if not os.access(path.parent, os.W_OK):
+        raise JuncoError(f"cannot write {path}: its folder is read-only")
 
 
 @contextmanager
@@ -36,6 +43,8 @@ def whole_file(path: Path) -> Iterator[Path]:
     check_destination(path)
     scratch = _scratch_beside(path)
     try:
+        if path.exists():  # a private file stays private
+            scratch.touch(path.stat().st_mode & 0o777 | 0o600)
         yield scratch
         scratch.replace(path)
     finally:
@@ -47,8 +56,8 @@ def whole_folder(path: Path) -> Iterator[Path]:
     """Yield a scratch folder that becomes `path` on success and is removed otherwise. No file is ever replaced."""
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise JuncoError(f"cannot write {path}: it must be a new or an empty folder")
+    _check_folder_of(path)
     scratch = _scratch_beside(path)
-    check_destination(scratch)
     scratch.mkdir()
     try:
         yield scratch
@@ -58,4 +67,4 @@ def whole_folder(path: Path) -> Iterator[Path]:
 
 
 def _scratch_beside(path: Path) -> Path:
-    return path.with_name(f".{secrets.token_hex(4)}.{path.name}")
+    return path.with_name(f".{secrets.token_hex(4)}.{path.name[-50:]}")

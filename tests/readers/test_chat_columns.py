@@ -25,6 +25,16 @@ def test_usual_names_are_found_and_others_can_be_given(write):
         read(path, sender_column="nick")
 
 
+def test_a_gateways_names(write):
+    for content in (
+        "submit_date,source_addr,short_message\n2024-03-01,ACME,hi\n",
+        "From,Body,SentDate\nACME,hi,2024-03-01\n",
+        '{"ts": 1709251200, "sms": {"from": "ACME", "text": "hi"}}',
+    ):
+        frame, notes = read(write("log", content))
+        assert (frame.select("time", "sender", "text").rows(), notes) == ([(datetime(2024, 3, 1), "ACME", "hi")], [])
+
+
 def test_deleted_accounts_are_never_one_sender(write, tmp_path):
     frame, _ = read(write("a.csv", "sender,text\nDeleted Account,hi\n[deleted],yo\n"))
     assert frame["account"].to_list() == [None, None]
@@ -35,10 +45,18 @@ def test_deleted_accounts_are_never_one_sender(write, tmp_path):
 
 @pytest.mark.parametrize(
     "written",
-    ["2024-03-01T18:30:00.250+02:00", "2024/3/1 6:30 PM", "01.03.2024 18:30", "1709317800", "1709317800123"],
+    [
+        "2024-03-01T18:30:00.250+02:00",
+        "2024/3/1 6:30 PM",
+        "01.03.2024 18:30",
+        "1709317800",
+        "1709317800123",
+        "Fri, 01 Mar 2024 18:30:00 +0000",
+        "March 1, 2024 6:30 pm",
+    ],
 )
 def test_times(write, written):
-    frame, notes = read(write("a.csv", f"time,text\n{written},hi\n,yo\n"))
+    frame, notes = read(write("a.csv", f'time,text\n"{written}",hi\n,yo\n'))
     assert (frame["time"].to_list(), notes) == ([datetime(2024, 3, 1, 18, 30), None], [])
 
 
@@ -46,7 +64,7 @@ def test_a_date_beside_a_time_of_day(write):
     assert read(write("a.csv", "date,time,text\n2024-03-01,18:30,hi\n"))[0]["time"][0] == datetime(2024, 3, 1, 18, 30)
 
 
-@pytest.mark.parametrize("written", ["01/02/2024", "0001-01-01", "2024-02-30"])
+@pytest.mark.parametrize("written", ["01/02/2024", "0001-01-01", "2024-02-30", "١" * 10])
 def test_an_ambiguous_or_impossible_date_is_not_guessed(write, written):
     frame, [note] = read(write("a.csv", f"time,text\n{written},hi\n"))
     assert frame["time"][0] is None

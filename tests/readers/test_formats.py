@@ -1,3 +1,4 @@
+import bz2
 import gzip
 import io
 import json
@@ -5,11 +6,15 @@ import random
 import tarfile
 
 import polars as pl
+import pyarrow as pa
 import pytest
 import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
 
 from junco.errors import JuncoError
-from junco.readers import ReadOptions, read_batches, read_labelled, streams
+from junco.readers import ReadOptions, open_source, read_batches, read_labelled, streams
+from junco.readers.json_text import list_entries
 
 TEXTS = ["See you at 8, ok?", "Win £50 now 🎉", "Привет, как дела"]
 FRAME = pl.DataFrame({"text": TEXTS, "label": [0, 1, 0]})
@@ -55,6 +60,52 @@ def test_every_format_reads_alike(write, name, form):
     name = {"gzipped": f"{name}.gz", "capitals": name.upper(), "no extension": "a"}.get(form, name)
     labelled = read_labelled([write(name, content)])
     assert (labelled.texts, labelled.labels.tolist(), labelled.notes) == (TEXTS, [False, True, False], [])
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.json"])
+@pytest.mark.parametrize("compress", [bz2.compress, lambda data: pa.compress(data, "zstd", asbytes=True)])
+def test_other_compressions(write, name, compress):
+    assert texts_of(write(name, compress(FILES[name]))) == TEXTS
+    with pytest.raises(JuncoError, match=name):
+        texts_of(write(name, compress(FILES[name])[:-9]))
+
+
+@pytest.mark.parametrize("name", ["sms.csv.1", "sms.csv.2.gz", "sms.csv-20240301", "sms.csv.2024-03-01"])
+def test_a_rotated_log_keeps_its_format(write, name):
+    assert texts_of(write(name, "n,payload\n1,see you\n2,win now\n")) == ["see you", "win now"]
+
+
+def test_a_log_under_a_row_of_identifiers_is_a_table(write):
+    assert texts_of(write("sms.log", "n,smsc_id,payload\n1,a,see you\n2,b,win now\n")) == ["see you", "win now"]
+
+
+@pytest.mark.parametrize("method", ["write_ndjson", "write_json", "write_parquet"])
+def test_a_text_within_a_record(tmp_path, method):
+    def source(records, **options):
+        getattr(pl.DataFrame(records), method)(tmp_path / "log")
+        return open_source(tmp_path / "log", ReadOptions(**options))
+
+    found = source([{"level": "info", "sms": {"from": "Ann", "text": "hi"}}])
+    assert (found.text_column, found.notes) == ("sms.text", [])
+    assert rows_of(found.path) == [{"level": "info", "sms.from": "Ann", "sms.text": "hi"}]
+    logged = [{"msg": "sent", "sms": {"body": "hi"}}]
+    assert "such as 'sms.body'" in source(logged).notes[0]
+    assert texts_of(source(logged).path, text_column="sms.body") == ["hi"]
+    assert "from column 'level'" in source([{"level": "info", "parts": ["hi"]}]).notes[0]
+
+
+JSON_VALUES = st.recursive(
+    st.text('a"\\[]{},\n') | st.integers(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text('"]'), inner),
+    max_leaves=8,
+)
+
+
+@given(st.lists(JSON_VALUES), st.integers(1, 40), st.sampled_from([None, 1]))
+def test_a_list_is_split_into_its_entries_at_any_block_size(values, size, indent):
+    content = json.dumps(values, indent=indent).encode()
+    blocks = (content[start : start + size] for start in range(0, len(content), size))
+    assert [json.loads(entry) for entries in list_entries(blocks) for entry in entries] == values
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", " \n\n"])
@@ -123,6 +174,11 @@ def test_shapes_of_json(write, document, indent):
     assert texts_of(write("a.json", json.dumps(document, indent=indent))) == TEXTS
 
 
+def test_json_lines_longer_than_the_sample(write):
+    texts = ["a" * streams.SAMPLE_BYTES, "b"]
+    assert texts_of(write("a.jsonl", "\n".join(json.dumps({"text": text}) for text in texts))) == texts
+
+
 def test_json_lines_of_strings(write):
     assert texts_of(write("a.jsonl", "\n".join(map(json.dumps, TEXTS)))) == TEXTS
 
@@ -183,6 +239,9 @@ BAD_FILES = {
     "cut.xlsx": (FILES["a.xlsx"][:-200], "damaged"),
     "cut.json": (FILES["a.json"][:-5], "not valid JSON"),
     "cut.jsonl": (FILES["a.jsonl"][:-5], "line 3 is not valid JSON"),
+    "two.json": (b'["a"] ["b"]', "more after the list"),
+    "comma.json": (b'[{"text": "a"}, {"text": "b"} {"text": "c"}]', "entry 2 is not valid JSON"),
+    "page.json": (b'{"messages": [], "page": 3}', "no messages"),
     "mixed.jsonl": (b'{"text": "a"}\n[1]\n', "line 2 is not a JSON object"),
     "numbers.csv": (b"a,b\n1,2\n", "--text-column"),
     "export.tar.gz": (gzip.compress(tarfile.TarInfo("result.json").tobuf()), "unpack"),

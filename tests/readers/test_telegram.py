@@ -79,6 +79,29 @@ def test_html_and_json_of_one_chat_agree(tmp_path):
     assert (of_html[0]["chat"], of_html[0]["time"]) == ("Birders", datetime(2024, 3, 1, 12))
 
 
+def test_cards_are_read_as_the_bot_judges_them(tmp_path):
+    def card(kind, **rows):
+        body = "".join(f'<div class="{name} bold">\n{words}\n</div>' for name, words in rows.items())
+        return f'<a class="media media_{kind}" href="a.vcard"><div class="body">{body}</div></a>'
+
+    cards = [
+        {"contact_information": {"first_name": "Easy", "last_name": "Loans", "phone_number": "+44 7700 900123"}},
+        {"place_name": "Casino", "address": "Join now"},
+        {"game_title": "Spin", "game_description": "Win"},
+        {"invoice_information": json.dumps({"title": "Fee", "description": "Pay", "amount": 5})},
+    ]
+    markup = [
+        card("contact", title="Easy Loans", status="+44 7700 900123 - vCard"),
+        card("venue", title="Casino", description="Join now"),
+        card("game", title="Spin", description="Win", status="https://t.me/bot?game=a"),
+        card("invoice", title="Fee", description="Pay", status="$0.05"),
+    ]
+    of_json = write_json(tmp_path, chat([entry(number, "Ann", "", **each) for number, each in enumerate(cards)]))
+    of_html = write_html(tmp_path, [div(number, "Ann", each) for number, each in enumerate(markup)])
+    expected = ["Easy Loans\n+44 7700 900123", "Casino\nJoin now", "Spin\nWin", "Fee\nPay"]
+    assert column("text", of_json) == column("text", of_html) == expected
+
+
 def test_pages_are_read_by_number_and_a_missing_one_is_named(tmp_path):
     write_html(tmp_path, [div(1, "Ann", text_div("one"))], page="messages1.html")
     write_html(tmp_path, [div(2, None, text_div("two"))], page="messages2.html")
@@ -93,7 +116,8 @@ def test_deleted_accounts_stay_apart(tmp_path):
     divs = [div(1, "Deleted Account", ""), div(2, None, ""), div(3, "Deleted Account", "")]
     entries = [entry(number, None, "hi", from_id=who) for number, who in enumerate(["user1", "user1", "user2"])]
     for path in write_html(tmp_path / "a", divs), write_json(tmp_path / "b", chat(entries)):
-        first, again, other = column("sender", path)
+        assert column("sender", path) == ["Deleted Account"] * 3
+        first, again, other = column("sender_id", path)
         assert first == again != other
 
 

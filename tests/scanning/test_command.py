@@ -1,11 +1,13 @@
 import json
+import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
 from junco import Detector, JuncoError
-from junco.readers import open_sources
+from junco.readers.finding import find_sources
 
 SPAM = "URGENT! You have won a £1000 prize. Call 09098790123 now to claim"
 HAM = "See you at lunch tomorrow"
@@ -38,6 +40,46 @@ def test_without_an_output_flagged_messages_are_shown_harmlessly(tmp_path):
     assert HAM not in shown
 
 
+def test_empty_logs_are_skipped_and_no_file_is_read_twice(tmp_path):
+    for name, content in {"a.csv": f"text\n{SPAM}\n{HAM}\n", "b.csv": "", "c.csv": "id,text\n"}.items():
+        (tmp_path / name).write_text(content, encoding="utf-8")
+    result = junco_scan(tmp_path, tmp_path / "a.csv", "--json")
+    counts = {"messages": 2, "allow": 1, "review": 0, "block": 1, "refused": 0, "kinds": {"scam": 1}}
+    assert json.loads(result.stdout) == counts
+    assert "b.csv and 1 other file: skipped" in result.stderr
+    with pytest.raises(JuncoError, match="empty"):
+        find_sources([tmp_path / "b.csv"])
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_scan_waits_for_no_verdict_and_leaves_nothing(tmp_path, number):
+    (tmp_path / "in.txt").write_text(HAM)
+    program = """if True:
+        import pathlib, signal, time, junco, junco.cli
+        judge = junco.Detector.judge
+        def stuck(self, texts, **options):
+            if not options:
+                return judge(self, texts)
+            pathlib.Path("judging").touch()
+            time.sleep(600)
+        junco.Detector.judge = stuck
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        junco.cli.main()
+    """
+    process = subprocess.Popen(
+        [sys.executable, "-c", program, "scan", "--fast", "in.txt", "-o", "out.csv"], cwd=tmp_path
+    )
+    try:
+        deadline = time.monotonic() + 120
+        while not (tmp_path / "judging").exists() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        process.send_signal(number)
+        assert process.wait(60) == -number
+    finally:
+        process.kill()
+    assert {path.name for path in tmp_path.iterdir()} == {"in.txt", "judging"}
+
+
 def test_a_missing_file_gets_one_line(tmp_path):
     result = junco_scan(tmp_path / "missing.csv", "-o", tmp_path / "out.csv")
     [line] = result.stderr.splitlines()
@@ -53,6 +95,6 @@ def test_a_folder_or_a_pattern_stands_for_its_files(tmp_path, given, read):
     (tmp_path / "in" / "b").mkdir(parents=True)
     for name in ("a.txt", "b/c.txt", ".hidden", "_SUCCESS"):
         (tmp_path / "in" / name).write_text(HAM)
-    assert [source.path.name for source in open_sources([tmp_path / given], expand=True)] == read
+    assert [source.path.name for source in find_sources([tmp_path / given])[0]] == read
     with pytest.raises(JuncoError, match="no file matches"):
-        open_sources([tmp_path / given / "*.csv"], expand=True)
+        find_sources([tmp_path / given / "*.csv"])

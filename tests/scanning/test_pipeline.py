@@ -171,6 +171,14 @@ def test_unfit_outputs_are_refused(tmp_path, name, cause):
     assert source.read_text() == "text\nhi\n"
 
 
+def test_a_private_output_stays_private(tmp_path):
+    (tmp_path / "in.txt").write_text("hi\n")
+    for suffix in SUFFIXES:
+        (output := tmp_path / f"out{suffix}").touch(0o600)
+        scan_files([tmp_path / "in.txt"], BlocksWin(), output)
+        assert output.stat().st_mode & 0o777 == 0o600 and read_back(output)
+
+
 def test_progress_rises_to_the_end(tmp_path):
     paths = [tmp_path / "a.txt", tmp_path / "b.txt"]
     for path in paths:

@@ -90,6 +90,8 @@ def test_inputs_with_little_to_show(tmp_path):
     shown = page_of(tmp_path, tmp_path / "in.jsonl").text()
     assert "Nothing was flagged" in shown
     assert "1 row could not be judged" in shown
+    assert "--time-column" in shown and "--sender-column" in shown
+    assert {path.name for path in tmp_path.iterdir()} == {"result.json", "in.jsonl", "page.html"}
 
 
 def test_a_report_never_replaces_a_page_of_the_export(tmp_path):

@@ -1,18 +1,19 @@
 """`junco scan`: judge every message in files."""
 
+import json
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from junco.cli.file_options import taking_file_options
-from junco.cli.options import AllowPromotions, Fast, Model
-from junco.errors import JuncoError
+from junco.cli.options import AllowPromotions, Fast, Json, Model
+from junco.errors import JuncoError, require_extra
 from junco.output import printable
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from junco.scanning import Summary
 
 _EXCERPT_LENGTH = 100
+_ACTIONS = ("allow", "review", "block")
 
 
 @taking_file_options
@@ -48,6 +50,7 @@ def scan(
     model: Model = None,
     fast: Fast = False,
     allow_promotions: AllowPromotions = False,
+    as_json: Json = False,
     *,
     reading: "ReadOptions",
 ) -> None:
@@ -55,29 +58,60 @@ def scan(
     from junco import Detector
     from junco.scanning import scan_files
 
+    if ray and (report or not output or output.suffix.lower() in (".csv", ".jsonl")):
+        raise JuncoError("--ray writes a folder of Parquet parts and no report: name the folder with -o")
+    if ray:
+        require_extra("ray", "--ray", "ray")
     detector = Detector.load(model, fast=fast, allow_promotions=allow_promotions)
     started = time.perf_counter()
-    if ray:
-        if report or not output or output.suffix.lower() in (".csv", ".jsonl"):
-            raise JuncoError("--ray writes a folder of Parquet parts and no report: name the folder with -o")
-        if not find_spec("ray"):
-            raise JuncoError("--ray needs junco's `ray` extra, here and on every node")
+    if ray and output:
         from junco.scanning.cluster import scan_on_ray
 
         summary = scan_on_ray(files, detector, output, ray, reading)
     else:
-        with _progress_bar() as on_progress:
+        with _stopping_at_once(), _progress_bar() as on_progress:
             summary = scan_files(files, detector, output, reading, on_progress, report)
     seconds = time.perf_counter() - started
 
     for note in summary.notes:
         typer.echo(printable(note), err=True)
+    if as_json:
+        actions = {action: summary.actions[action] for action in _ACTIONS}
+        typer.echo(
+            json.dumps({"messages": summary.messages, **actions, "refused": summary.refused, "kinds": summary.kinds})
+        )
+        return
     lines = [] if output or report else list(_flagged_lines(summary))
     lines += _summary_lines(summary, seconds)
     written = [f"Wrote {path}" for path in (output, report) if path]
     lines += written or ["Add -o verdicts.csv to keep every verdict, or --report page.html for an overview."]
     for line in lines:
         typer.echo(printable(line))
+
+
+@contextmanager
+def _stopping_at_once() -> Iterator[None]:
+    """On Ctrl-C or `kill`, remove what is half written, and then end without waiting for the judging threads."""
+    caught: int = signal.SIGINT
+
+    def stop(number: int, _: object) -> None:
+        nonlocal caught
+        caught = number
+        signal.signal(number, signal.SIG_IGN)  # a second one would cut the tidying short
+        raise KeyboardInterrupt
+
+    # Polars has by now put in a handler for Ctrl-C under which a waiting thread sleeps on.
+    heeded = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) != signal.SIG_IGN]
+    before = {number: signal.signal(number, stop) for number in heeded}
+    try:
+        yield
+    except KeyboardInterrupt:
+        signal.signal(caught, signal.SIG_DFL)
+        signal.raise_signal(caught)
+        raise
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 @contextmanager
@@ -114,7 +148,7 @@ def _summary_lines(summary: "Summary", seconds: float) -> Iterator[str]:
         return f"  {name:8}{count:>{len(f'{summary.messages:,}')},}  {count / max(summary.messages, 1):6.1%}"
 
     yield f"Scanned {summary.messages:,} message{'' if summary.messages == 1 else 's'} in {seconds:.1f} s"
-    for action in ("allow", "review", "block"):
+    for action in _ACTIONS:
         yield share(action, summary.actions[action])
     if first := summary.first_refused:
         yield f"{share('refused', summary.refused)}  first at #{first.number} of {first.path.name}: {first.error}"

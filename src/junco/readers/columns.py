@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 import pyarrow as pa
 
 from junco.readers.labels import FLAGS, MEANS_SPAM, WORDS, plain, share_among
+from junco.readers.limits import MOST_COLUMNS
 from junco.readers.options import ReadOptions
 from junco.readers.source import ReadError, as_text
 
@@ -17,7 +19,7 @@ Sample = Mapping[str, Sequence[str]]
 _TEXT_NAMES = (
     {"text"},
     {"message", "message text", "text message", "message body", "sms text", "sms body", "comment text", "full text"},
-    {"body", "content", "msg", "messages", "texts", "tweet text", "v2"},
+    {"body", "content", "msg", "messages", "texts", "tweet text", "short message", "v2"},
     {"teks", "pesan", "texto", "mensaje", "mensagem", "texte", "nachricht", "mesaj", "metin", "текст", "сообщение"},
     {"sms", "comment", "tweet", "post", "sentence"},
 )
@@ -30,6 +32,16 @@ _MOSTLY = 0.6
 def is_text_name(name: str, options: ReadOptions) -> bool:
     wanted = [{plain(options.text_column)}] if options.text_column else []
     return len(name) < 80 and any(plain(name) in rank for rank in (*wanted, *_TEXT_NAMES))
+
+
+def check_width(columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise ReadError(f"the table has more than the limit of {MOST_COLUMNS:,} columns")
+
+
+def last_name(name: str) -> str:
+    """The plain name of a column, or of the field within it: `text` for `sms.Text`."""
+    return plain(name).rpartition(".")[2]
 
 
 def is_label_name(name: str) -> bool:
@@ -53,11 +65,11 @@ def sample_of(rows: pa.RecordBatch | pa.Table) -> Sample:
 
 def choose_text_column(sample: Sample, options: ReadOptions, notes: list[str]) -> str:
     if not sample:
-        raise ReadError("no column holds plain text; each message must be a string at the top of its record")
+        raise ReadError("no column holds plain text; each message must be a string, and in no list")
     if options.text_column:
         return named_column(sample, options.text_column, "--text-column")
-    for rank in _TEXT_NAMES:
-        if len(named := [name for name in sample if plain(name) in rank]) == 1:
+    for spelling, rank in product((plain, last_name), _TEXT_NAMES):
+        if len(named := [name for name in sample if spelling(name) in rank]) == 1:
             return named[0]
         if named:
             raise ReadError(f"columns {listing(named)} could each hold the messages; pick one with --text-column")
@@ -70,8 +82,12 @@ def choose_text_column(sample: Sample, options: ReadOptions, notes: list[str]) -
             f"cannot tell which column holds the messages; pick one of {listing(sample)} with --text-column"
         )
     if len(sample) > 2:
-        notes.append(f"took the messages from column {candidates[0]!r}; --text-column picks another")
+        notes.append(guess_note(candidates[0]))
     return candidates[0]
+
+
+def guess_note(text_column: str) -> str:
+    return f"took the messages from column {text_column!r}; --text-column picks another"
 
 
 def choose_label_column(sample: Sample, text_column: str, options: ReadOptions, *, has_header: bool) -> str | None:

@@ -1,7 +1,6 @@
 """How a delimited file separates and quotes its fields."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -10,12 +9,14 @@ from itertools import chain, islice
 
 from junco.readers.columns import SAMPLE_ROWS
 from junco.readers.grid import Rows, filled, find_named_header, has_label_column
+from junco.readers.limits import MOST_COLUMNS
 from junco.readers.options import ReadOptions
 from junco.readers.source import ReadError
 
 ONE_COLUMN = "\x1f"
 """The separator of a file that has none."""
 _SEPARATORS = "\t,;|"
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]')
 
 csv.field_size_limit(1 << 30)  # An overlong message is for the detector to refuse, in its own row.
@@ -53,7 +54,7 @@ class Dialect:
 
     def read_sample(self, sample: str) -> Iterator[tuple[list[str], int]]:
         """The rows up to the first unclosed quote, which the end of a sample may cause as well as a fault."""
-        lines = io.StringIO(sample, newline="")
+        lines = (line[0] for line in _LINE.finditer(sample))
         for line in lines:
             try:
                 yield self.read_row(line, lines)
@@ -62,7 +63,7 @@ class Dialect:
                 return
 
     def first_rows(self, sample: str) -> Rows:
-        return [row for row, _ in islice(self.read_sample(sample), SAMPLE_ROWS)]
+        return [row[: MOST_COLUMNS + 1] for row, _ in islice(self.read_sample(sample), SAMPLE_ROWS)]
 
     def _split(self, line: str) -> list[str]:
         cells = line.rstrip("\r\n").split(self.separator)
@@ -94,8 +95,14 @@ def is_table(sample: str, options: ReadOptions) -> bool:
     dialect = find_dialect(sample, options)
     if dialect.separator == ONE_COLUMN:
         return False
-    named, labelled, regularity = _evidence(dialect.first_rows(sample), options)
-    return labelled or (named > 0 and regularity >= 0.5) or (dialect.separator == "\t" and regularity >= 0.9)
+    rows = dialect.first_rows(sample)
+    named, labelled, regularity = _evidence(rows, options)
+    has_identifiers = len(rows[0]) > 2 and all(map(str.isidentifier, rows[0]))
+    return (
+        labelled
+        or (named > 0 and regularity >= 0.5)
+        or ((dialect.separator == "\t" or (has_identifiers and len(rows) > 2)) and regularity >= 0.9)
+    )
 
 
 def _one_character(separator: str) -> str:
@@ -127,7 +134,7 @@ def _dialect_of(sample: str, separator: str, options: ReadOptions) -> Dialect:
 
 def _has_bare_quotes(sample: str) -> bool:
     """Whether tab-separated text uses quotes as ordinary characters, as the format first had it."""
-    lines = [line for line in re.split(r"[\r\n]+", sample) if line.strip()]
+    lines = [line for line in sample.replace("\r", "\n").split("\n") if line.strip()]
     if len({line.count("\t") for line in lines}) == 1 and "\t" in lines[0]:
         # Every line is a whole row, so a quote that does not close within its field encloses nothing.
         cells = (cell for line in lines if '"' in line for cell in line.split("\t") if cell.startswith('"'))

@@ -8,13 +8,21 @@ from itertools import zip_longest
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from junco.readers.columns import SAMPLE_ROWS, choose_text_column, holds_label_words, is_label_name, is_text_name
+from junco.readers.columns import (
+    SAMPLE_ROWS,
+    check_width,
+    choose_text_column,
+    holds_label_words,
+    is_label_name,
+    is_text_name,
+)
 from junco.readers.labels import MEANS_SPAM, plain
 from junco.readers.options import ReadOptions
-from junco.readers.source import Chunks, ReadError, count_of, is_blank
+from junco.readers.source import Chunks, NoMessages, ReadError, count_of, is_blank
 
 Rows = Sequence[Sequence[str]]
 
+LAYOUT_ROWS = 1000
 _MOST_TITLE_ROWS = 20
 _UNNAMED = re.compile(r"\s*|Unnamed: \d+")  # The second is how pandas saves the first.
 _NAME = re.compile(r"[^\W\d][\w-]{0,30}(?: [\w-]{1,20}){0,2}")
@@ -59,15 +67,17 @@ class Layout:
 
 def find_layout(rows: Rows, options: ReadOptions, notes: list[str], *, is_whole: bool) -> Layout:
     """Work out the layout from the first rows, or from all of them (`is_whole`)."""
-    top, has_header = _find_top(rows, options, notes)
+    top, has_header = _find_top(rows, options, notes) if any(map(filled, rows)) else (0, False)
     first_row = top + has_header
     body = [row for row in rows[first_row:] if filled(row)]
     if not body:
-        raise ReadError("the file holds no messages")
+        raise NoMessages if is_whole else ReadError("found no whole row of messages at the start of the file")
     if titles := sum(map(bool, map(filled, rows[:top]))):
         notes.append(f"skipped {count_of(titles, 'row')} above the table")
 
     width = len(rows[top]) if has_header else _usual_width(body)
+    check_width(width)
+    body = [row[:width] for row in body]
     given = [name.strip() for name in rows[top]] if has_header else [""] * width
     unnamed = {position for position, name in enumerate(given) if _UNNAMED.fullmatch(name)}
     columns = _name_columns(given, unnamed)
@@ -117,9 +127,7 @@ def _find_top(rows: Rows, options: ReadOptions, notes: list[str]) -> tuple[int, 
     """Where the table starts, and whether it starts with a header."""
     if options.header is not False and (header := find_named_header(rows, options)) is not None:
         return header, True
-    used = [number for number, row in enumerate(rows[:SAMPLE_ROWS]) if filled(row)]
-    if not used:
-        raise ReadError("the file holds no messages")
+    used = [number for number, row in enumerate(rows) if filled(row)][:SAMPLE_ROWS]
     if _usual_width([filled(rows[number]) for number in used]) == 1:
         return used[0], bool(options.header)
     top = next(number for number in used if not _is_title(rows[number]) or number == used[-1])

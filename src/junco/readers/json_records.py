@@ -3,21 +3,28 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
-from junco.readers.columns import choose_text_column, is_text_name, listing, sample_of
+from junco.readers.columns import SAMPLE_ROWS, check_width, is_text_name, listing
+from junco.readers.json_text import Nesting, list_entries, without_lone_surrogates
+from junco.readers.limits import CELLS_A_BATCH, MOST_COLUMNS, MOST_DOCUMENT_BYTES, megabytes
 from junco.readers.options import ReadOptions
-from junco.readers.source import Chunks, ReadError, Source
-from junco.readers.streams import TextFile
+from junco.readers.records import open_records
+from junco.readers.source import Chunks, NoMessages, ReadError, Source
+from junco.readers.streams import BLOCK_BYTES, TextFile, suffix_of
 
-Blocks = Iterator[tuple[bytes, float]]
+Blocks = Iterator[tuple[list[bytes], float]]
+"""Records as lines of JSON, with the share of the file that has been read."""
+Types = dict[str, pl.DataType]
 
 _RECORDS_A_BLOCK = 20_000
-_SURROGATE = re.compile(rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))")
+_RECORDS_AN_INFERENCE = 1000  # its cost grows with their square if each has a key of its own
+_MOST_FIELDS = 200  # an object with more is a mapping, such as from user ids
 
 
 def starts_as_json(sample: str) -> bool:
@@ -25,48 +32,51 @@ def starts_as_json(sample: str) -> bool:
     return bool(re.match(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:|\s*\[\s*"[^\n]*"\s*[,\]]\s*$', sample[:4096], re.MULTILINE))
 
 
-def without_lone_surrogates(block: bytes) -> bytes:
-    """Half an emoji, left where an exporter cut a text short, has no UTF-8 form."""
-    if b"\\ud" not in block and b"\\uD" not in block:
-        return block
-    return _SURROGATE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], block)
-
-
 def open_json(file: TextFile, options: ReadOptions) -> Source:
     """Files named .json often hold JSON Lines, and the other way round, so the content decides."""
     first, _, rest = file.sample.strip().replace("\r", "\n").partition("\n")
-    if first.startswith("{") and first.rstrip().endswith("}") and rest:
-        return _open_blocks(file.path, lambda: _line_blocks(file), options)
-    records = _load_records(file, options)
-    return _open_blocks(file.path, lambda: _record_blocks(records), options)
+    is_line = first.startswith("{") and first.rstrip().endswith("}") and rest
+    has_long_lines = not rest and not file.sample_is_whole and suffix_of(file.path) in (".jsonl", ".ndjson")
+    file = file.without_sample()
+    if first.startswith("["):
+        return _open_blocks(file.path, lambda: _list_blocks(file), "entry", options)
+    if first.startswith('"') or is_line or has_long_lines:
+        return _open_blocks(file.path, lambda: _line_blocks(file, of_strings=first[0] == '"'), "line", options)
+    lines = _as_objects(json.dumps(record).encode() for record in _load_records(file, options))
+    return _open_blocks(file.path, lambda: iter([(lines, 1.0)]), "entry", options)
 
 
-def _line_blocks(file: TextFile) -> Blocks:
+def _line_blocks(file: TextFile, *, of_strings: bool) -> Blocks:
     with file.open() as stream:
         for block in stream.blocks():
-            yield block, stream.progress
+            yield _as_objects(block.splitlines()) if of_strings else block.splitlines(), stream.progress
 
 
-def _record_blocks(records: list[Any]) -> Blocks:
-    for start in range(0, len(records), _RECORDS_A_BLOCK):
-        run = records[start : start + _RECORDS_A_BLOCK]
-        lines = (json.dumps(record if isinstance(record, dict) else {"text": record}) for record in run)
-        yield "\n".join(lines).encode(), (start + len(run)) / len(records)
+def _list_blocks(file: TextFile) -> Blocks:
+    with file.open() as stream:
+        for entries in list_entries(iter(partial(stream.content.read, BLOCK_BYTES), b"")):
+            yield _as_objects(entries), stream.progress
+
+
+def _as_objects(values: Iterable[bytes]) -> list[bytes]:
+    return [value if value[:1] == b"{" or not value.strip() else b'{"text":%b}' % value for value in values]
 
 
 def _load_records(file: TextFile, options: ReadOptions) -> list[Any]:
     with file.open() as stream:
-        content = stream.content.read().decode()
+        content = stream.content.read(MOST_DOCUMENT_BYTES + 1)
+    if len(content) > MOST_DOCUMENT_BYTES:
+        raise ReadError(
+            f"JSON that is not a list has a limit of {megabytes(MOST_DOCUMENT_BYTES)}; "
+            "save the messages as a list or as JSON Lines"
+        )
+    nesting = Nesting()
+    for start in range(0, len(content), BLOCK_BYTES):
+        nesting.follow(content[start : start + BLOCK_BYTES])
     try:
-        document = json.loads(content)
+        document = json.loads(content.decode(), parse_int=_number)
     except json.JSONDecodeError as error:
-        if error.msg == "Extra data" and content.lstrip().startswith('"'):
-            return list(_parse_lines(content.encode().splitlines(), str))
         raise ReadError(f"line {error.lineno:,}, column {error.colno:,} is not valid JSON ({error.msg})") from None
-    except RecursionError:
-        raise ReadError("the JSON is nested too deeply to be a list of messages") from None
-    if isinstance(document, list):
-        return document
     if not isinstance(document, dict):
         return [document]
     lists = [key for key, value in document.items() if isinstance(value, list) and value and type(value[0]) is dict]
@@ -76,6 +86,8 @@ def _load_records(file: TextFile, options: ReadOptions) -> list[Any]:
     if texts and isinstance(texts[0], list):
         columns = {name: column for name, column in document.items() if isinstance(column, list)}
         return [dict(zip(columns, row, strict=True)) for row in zip_longest(*columns.values())]
+    if not texts and not lists and [] in document.values():
+        raise NoMessages
     if texts or not lists:
         return [document]
     if len(lists) > 1:
@@ -83,45 +95,55 @@ def _load_records(file: TextFile, options: ReadOptions) -> list[Any]:
     return list(document[lists[0]])
 
 
-def _open_blocks(path: Path, read_blocks: Callable[[], Blocks], options: ReadOptions) -> Source:
+def _open_blocks(path: Path, read_blocks: Callable[[], Blocks], unit: str, options: ReadOptions) -> Source:
     # A key may first appear on the last line, and an output file needs all its columns up front: hence two passes.
-    types: dict[str, pl.DataType] = {}
-    for frame, _ in _frames(read_blocks, None):
-        for name, dtype in frame.schema.items():
+    types: Types = {}
+    for run in _runs(read_blocks(), _RECORDS_AN_INFERENCE):
+        Nesting().follow(run.lines)
+        for name, dtype in _frame(run, unit, None).schema.items():
             types[name] = _common_type(types.get(name, dtype), dtype)
+        check_width(len(types))
     if not types:
-        raise ReadError("the file holds no messages")
+        raise NoMessages
+    most_rows = min(CELLS_A_BATCH // sum(map(_fields, types.values())) + 1, _RECORDS_A_BLOCK)
 
-    def read_chunks() -> Chunks:
-        for frame, progress in _frames(read_blocks, types):
-            for rows in frame.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()).to_batches():
-                yield rows, progress
+    def read_chunks(most_rows: int = most_rows) -> Chunks:
+        for run in _runs(read_blocks(), most_rows):
+            for rows in _frame(run, unit, types).rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()).to_batches():
+                yield rows, run.progress
 
-    head, _ = next(read_chunks())
-    notes: list[str] = []
-    return Source(path, head.schema, choose_text_column(sample_of(head), options, notes), read_chunks, notes=notes)
-
-
-def _frames(
-    read_blocks: Callable[[], Blocks], types: dict[str, pl.DataType] | None
-) -> Iterator[tuple[pl.DataFrame, float]]:
-    lines_read = 0
-    for block, progress in read_blocks():
-        lines_above, lines_read = lines_read, lines_read + block.count(b"\n")
-        if block.isspace():
-            continue
-        block = without_lone_surrogates(block)
-        try:
-            frame = pl.read_ndjson(block, schema=types, infer_schema_length=None)
-        except pl.exceptions.PolarsError:
-            # Python's parser accepts a little more, and names the line when it does not.
-            records = list(_parse_lines(block.splitlines(), dict, lines_above))
-            keys = dict.fromkeys(key for record in records for key in record)
-            frame = _read_records(records, types or {key: _type_of_key(records, key) for key in keys})
-        yield frame, progress
+    head, _ = next(read_chunks(SAMPLE_ROWS))
+    return open_records(path, head, read_chunks, options)
 
 
-def _read_records(records: Iterable[Any], types: dict[str, pl.DataType] | None) -> pl.DataFrame:
+class _Run(NamedTuple):
+    lines: bytes
+    first: int
+    progress: float
+
+
+def _runs(blocks: Blocks, most_lines: int) -> Iterator[_Run]:
+    above, before = 0, 0.0
+    for lines, progress in blocks:
+        for start in range(0, len(lines), most_lines):
+            if (run := b"\n".join(lines[start : start + most_lines])).strip():
+                done = before + (progress - before) * min((start + most_lines) / len(lines), 1)
+                yield _Run(without_lone_surrogates(run), above + start + 1, done)
+        above, before = above + len(lines), progress
+
+
+def _frame(run: _Run, unit: str, types: Types | None) -> pl.DataFrame:
+    try:
+        return pl.read_ndjson(run.lines, schema=types, infer_schema_length=None)
+    except pl.exceptions.PolarsError:
+        # Python's parser accepts a little more, and names the line when it does not.
+        records = list(_parse_lines(run, unit))
+        keys = dict.fromkeys(key for record in records for key in record)
+        check_width(len(keys))
+        return _read_records(records, types or {key: _type_of_key(records, key) for key in keys})
+
+
+def _read_records(records: Iterable[Any], types: Types | None) -> pl.DataFrame:
     return pl.read_ndjson("\n".join(map(json.dumps, records)).encode(), schema=types, infer_schema_length=None)
 
 
@@ -132,24 +154,35 @@ def _type_of_key(records: list[Any], key: str) -> pl.DataType:
         return pl.String()
 
 
-def _parse_lines(lines: Iterable[bytes], expected: type, lines_above: int = 0) -> Iterator[Any]:
-    for number, line in enumerate(lines, lines_above + 1):
+def _parse_lines(run: _Run, unit: str) -> Iterator[Any]:
+    for number, line in enumerate(run.lines.split(b"\n"), run.first):
         if not line.strip():
             continue
         try:
             # Python writes a missing value as NaN, which is not JSON.
-            value = json.loads(line.decode(), parse_constant=lambda _: None)
+            value = json.loads(line.decode(), parse_constant=lambda _: None, parse_int=_number)
         except json.JSONDecodeError as error:
-            raise ReadError(f"line {number:,} is not valid JSON ({error.msg})") from None
-        if not isinstance(value, expected):
-            raise ReadError(
-                f"line {number:,} is not a JSON {'object' if expected is dict else 'string'} like the first"
-            )
+            raise ReadError(f"{unit} {number:,} is not valid JSON ({error.msg})") from None
+        if not isinstance(value, dict):
+            raise ReadError(f"{unit} {number:,} is not a JSON object like the first")
         yield value
 
 
+def _number(digits: str) -> int | str:
+    return int(digits) if len(digits) < 20 else digits
+
+
+def _fields(dtype: Any) -> int:
+    if isinstance(dtype, pl.Struct):
+        return max(sum(_fields(field.dtype) for field in dtype.fields), 1)
+    return _fields(dtype.inner) if isinstance(dtype, pl.List) else 1
+
+
+@lru_cache(MOST_COLUMNS)
 def _common_type(first: pl.DataType, second: pl.DataType) -> pl.DataType:
     """A type that holds the values of both. Text holds anything, as JSON."""
+    if max(_fields(first), _fields(second)) > _MOST_FIELDS:
+        return pl.String()
     unlike = first.is_nested() != second.is_nested() or (first == pl.Boolean) != (second == pl.Boolean)
     if unlike and pl.Null not in (first, second):
         return pl.String()

@@ -11,10 +11,12 @@ _SCHEMA = pa.schema([("text", pa.large_string())])
 
 
 def open_lines(file: TextFile, options: ReadOptions) -> Source:
+    file = file.without_sample()
+
     def read_chunks() -> Chunks:
         with file.open() as stream:
             if options.header:
-                stream.content.readline()
+                stream.line()
             for block in stream.blocks():
                 # CRLF becomes an empty line, which is no message.
                 whole = pa.array([block.replace(b"\r", b"\n").decode()], pa.large_string())

@@ -6,32 +6,32 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from junco.readers.columns import SAMPLE_ROWS, choose_text_column, sample_of
+from junco.readers.columns import SAMPLE_ROWS
 from junco.readers.options import ReadOptions
-from junco.readers.source import Chunks, ReadError, Source
+from junco.readers.records import open_records
+from junco.readers.source import Chunks, NoMessages, Source
 from junco.readers.streams import BLOCK_BYTES, open_stream
 
-_BATCH_ROWS = 16_384
+_MOST_BATCH_ROWS = 16_384
+_BATCH_BYTES = 8 << 20
 
 
 def open_parquet(path: Path, options: ReadOptions) -> Source:
     with _open(path) as file:
         head = next(file.iter_batches(SAMPLE_ROWS, use_threads=False), None)
     if head is None:
-        raise ReadError("the file holds no messages")
-    if len(set(head.schema.names)) < head.num_columns:
-        raise ReadError("two columns have the same name")
-    notes: list[str] = []
-    text_column = choose_text_column(sample_of(head), options, notes)
+        raise NoMessages
+    # The file's own sizes say little, since it stores a repeated text once.
+    batch_rows = min(_BATCH_BYTES * head.num_rows // (head.nbytes + 1) + 1, _MOST_BATCH_ROWS)
 
     def read_chunks() -> Chunks:
         with _open(path) as file:
             rows_read = 0
-            for rows in file.iter_batches(_BATCH_ROWS, use_threads=False):
+            for rows in file.iter_batches(batch_rows, use_threads=False):
                 rows_read += rows.num_rows
                 yield rows, rows_read / file.metadata.num_rows
 
-    return Source(path, head.schema.remove_metadata(), text_column, read_chunks, notes=notes)
+    return open_records(path, head, read_chunks, options)
 
 
 @contextmanager

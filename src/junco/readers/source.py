@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from gzip import BadGzipFile
 from lzma import LZMAError
 from pathlib import Path
+from zipfile import BadZipFile
 from zlib import error as ZlibError
 
 import fastexcel
@@ -18,12 +19,19 @@ from junco.errors import JuncoError
 Chunks = Iterator[tuple[pa.RecordBatch, float]]
 """Consecutive rows, each run with the share of the file that has been read by its end."""
 
-_BAD_COMPRESSION = (EOFError, BadGzipFile, LZMAError, ZlibError)
+_BAD_COMPRESSION = (EOFError, BadGzipFile, BadZipFile, LZMAError, ZlibError)
 _DAMAGE = (*_BAD_COMPRESSION, pa.ArrowException, pl.exceptions.PolarsError, fastexcel.FastExcelError)
 
 
 class ReadError(Exception):
     """What is wrong with a file. `blaming` adds which file it is."""
+
+
+class NoMessages(ReadError):
+    """Such as a log that has just been rotated."""
+
+    def __init__(self, cause: str = "the file holds no messages") -> None:
+        super().__init__(cause)
 
 
 @dataclass(frozen=True)
@@ -66,7 +74,7 @@ class Source:
                     messages += rows.num_rows
                     yield Batch(as_text(rows[self.text_column]), rows, progress)
             if not messages and not self.export_files:  # a chat may hold only service messages
-                raise ReadError("the file holds no messages")
+                raise NoMessages
 
 
 def refuse_to_replace(sources: Iterable[Source], *outputs: Path | None) -> None:

@@ -1,26 +1,35 @@
 """A file's bytes: unzipped, as UTF-8, and in blocks of whole lines."""
 
+import bz2
 import codecs
 import gzip
 import io
 import lzma
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import charset_normalizer
 import pyarrow as pa
 
-from junco.readers.source import ReadError
+from junco.readers.limits import MOST_ROW_BYTES, megabytes
+from junco.readers.source import NoMessages, ReadError
 
 SAMPLE_BYTES = 1 << 20
 BLOCK_BYTES = 2 << 20
 
-_GZIP_MAGIC, _XZ_MAGIC = b"\x1f\x8b", b"\xfd7zXZ\0"
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"\xfd7zXZ\0": lzma.open,
+    rb"BZh\d(1AY&SY|\x17rE8P)": bz2.open,
+    rb"\x28\xb5\x2f\xfd": lambda file: io.BufferedReader(pa.CompressedInputStream(file, "zstd")),
+}
+# What compressing and rotating add to a name, as in sms.csv.1.gz or sms.csv-20240301.
+_ADDED_SUFFIXES = re.compile(r"([._-]\d[\d._-]{0,30})?(\.(gz|xz|bz2|zst))?$")
 # Left to choose among all encodings, the library takes Western files for cp1250 and garbles every £.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251"]
 # The byte 0x0A is also the first half of some UTF-16 low surrogates.
@@ -34,10 +43,10 @@ class Stream:
     def __init__(self, file: io.BufferedReader, size: int) -> None:
         self._file, self._size = file, size
         self.content: IO[bytes] = file
-        if file.peek().startswith(_GZIP_MAGIC):
-            self.content = cast(IO[bytes], gzip.GzipFile(fileobj=file))
-        elif file.peek().startswith(_XZ_MAGIC):
-            self.content = cast(IO[bytes], lzma.LZMAFile(file))  # noqa: SIM115 (closing `file` is enough)
+        start = file.peek()
+        for magic, decompressing in _DECOMPRESSORS.items():
+            if re.match(magic, start):
+                self.content = decompressing(file)
 
     @property
     def progress(self) -> float:
@@ -45,7 +54,19 @@ class Stream:
 
     def blocks(self) -> Iterator[bytes]:
         while block := self.content.read(BLOCK_BYTES):
-            yield block + self.content.readline()
+            yield block + self.line()
+
+    def line(self) -> bytes:
+        if len(line := self.content.readline(MOST_ROW_BYTES + 1)) > MOST_ROW_BYTES:
+            raise ReadError(f"a line is longer than the limit of {megabytes(MOST_ROW_BYTES)}")
+        return line
+
+    def rest_of_row(self) -> Iterator[bytes]:
+        """The next lines, for as long as they could belong to one row."""
+        size = 0
+        while size <= MOST_ROW_BYTES and (line := self.line()):
+            size += len(line)
+            yield line
 
 
 @contextmanager
@@ -61,6 +82,10 @@ class TextFile:
     sample: str
     """The first lines."""
     sample_is_whole: bool
+
+    def without_sample(self) -> "TextFile":
+        """For a source to keep, as a scan may have thousands of them."""
+        return replace(self, sample="", sample_is_whole=False)
 
     @contextmanager
     def open(self) -> Iterator[Stream]:
@@ -81,7 +106,7 @@ def read_head(path: Path, size: int = SAMPLE_BYTES) -> bytes:
 
 
 def suffix_of(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz").removesuffix(".xz")).suffix
+    return Path(_ADDED_SUFFIXES.sub("", path.name.lower())).suffix
 
 
 def decode_head(path: Path, head: bytes, encoding: str | None) -> TextFile:
@@ -93,7 +118,7 @@ def decode_head(path: Path, head: bytes, encoding: str | None) -> TextFile:
     encoding = encoding or _detect_encoding(head)
     sample = decode(head, encoding)
     if not sample.strip():
-        raise ReadError("the file is empty")
+        raise NoMessages("the file is empty") if is_whole else ReadError("the file's first megabyte is blank")
     if _looks_binary(sample[:4096].encode()):
         raise ReadError("this is not a text file; if it is one, name its encoding with --encoding")
     return TextFile(path, codecs.lookup(encoding).name, sample, is_whole)

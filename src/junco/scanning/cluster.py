@@ -21,6 +21,7 @@ from ray.data.block import BlockMetadata
 from junco.errors import JuncoError
 from junco.output import whole_folder
 from junco.readers import ReadOptions, Source, open_sources
+from junco.readers.finding import find_sources
 from junco.scanning.output_table import FILE, ROW, OutputTable
 from junco.scanning.pipeline import LEXICAL_SLICE_ROWS, Judge
 from junco.scanning.summary import Example, Summary
@@ -36,7 +37,7 @@ def scan_on_ray(
     paths: Sequence[Path], detector: Judge, output: Path, address: str, options: ReadOptions | None = None
 ) -> Summary:
     """Write a folder of Parquet parts. Every node must see the inputs and `output` at the same paths."""
-    sources = open_sources(paths, options, expand=True)
+    sources, _ = find_sources(paths, options)
     table = OutputTable([source.schema for source in sources], detector.judge([""]).schema, numbered=True)
     with whole_folder(output.absolute()) as scratch, _connected(address):
         block_bytes = _LEXICAL_BLOCK_BYTES if detector.fast else _SEMANTIC_BLOCK_BYTES

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from math import ceil
 from pathlib import Path
@@ -12,14 +12,15 @@ from typing import Any, Protocol, TypeVar
 import polars as pl
 import pyarrow as pa
 
-from junco.readers import ReadOptions, Source, open_sources, refuse_to_replace
+from junco.readers import ReadOptions, Source, refuse_to_replace
+from junco.readers.finding import find_sources, note_lines
 from junco.scanning.output_table import OutputTable
 from junco.scanning.summary import Summary
-from junco.scanning.writers import open_writer
+from junco.scanning.writers import check_table_name, open_writer
 
-# Either is a tenth of a second's work at most, which keeps progress moving and an interrupt prompt.
+# Small enough to keep progress moving, and large enough that handing them round costs little.
 LEXICAL_SLICE_ROWS = 32_768
-_SEMANTIC_SLICE_ROWS = 512
+_SEMANTIC_SLICE_ROWS = 256
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -55,26 +56,28 @@ def scan_files(
     `on_progress` receives the share of the input that is done and the number of messages so far.
     With `report`, a page about the findings is written there.
     """
-    sources = open_sources(paths, options, expand=True)
+    if output:
+        check_table_name(output)
+    sources, skipped = find_sources(paths, options)
     refuse_to_replace(sources, output, report)
-    page = None
-    if report:
-        from junco.scanning.report import Report  # loads Matplotlib
-
-        page = Report(report, sources, options)
     table = OutputTable([source.schema for source in sources], detector.judge([""]).schema)
     summary = Summary()
     workers = pl.thread_pool_size()  # Unlike os.cpu_count(), this respects a container's limit.
     slices = _slices(sources, workers, LEXICAL_SLICE_ROWS if detector.fast else _SEMANTIC_SLICE_ROWS)
 
-    with open_writer(output, table.schema) as writer:
+    with ExitStack() as stack:
+        page = None
+        if report:
+            from junco.scanning.report import Report  # loads Matplotlib
+
+            page = stack.enter_context(closing(Report(report, sources, options)))
 
         def judge(part: _Slice) -> tuple[_Slice, pa.RecordBatch, Any, Any]:
             verdicts = detector.judge(part.text, reasons=bool(writer or page))  # the summary shows none
             encoded = writer and writer.encode(table.rows(part.path, part.columns, verdicts))
             return part, verdicts, encoded, page and page.digest(part.path, part.columns, verdicts)
 
-        with closing(_map_in_order(judge, slices, workers)) as judged:
+        with open_writer(output, table.schema) as writer, closing(_map_in_order(judge, slices, workers)) as judged:
             for part, verdicts, encoded, digested in judged:
                 if writer:
                     writer.write(encoded)
@@ -83,9 +86,9 @@ def scan_files(
                 summary.add(part.path, part.text, verdicts)
                 if on_progress:
                     on_progress(part.progress, summary.messages)
-    summary.notes += [f"{source.path}: {note}" for source in sources for note in source.notes]
-    if page:
-        page.write(summary, detector.fast)
+        summary.notes = note_lines([*skipped, *((source.path, note) for source in sources for note in source.notes)])
+        if page:
+            page.write(summary, detector.fast)
     return summary
 
 
@@ -119,4 +122,4 @@ def _map_in_order(work: Callable[[Item], Result], items: Iterable[Item], workers
         while pending:
             yield pending.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)  # a slice of long spam can take a minute

@@ -2,30 +2,24 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from junco.errors import JuncoError
-from junco.output import check_destination
 from junco.readers import ReadOptions, Source
 from junco.readers.chat_columns import chat_columns
-from junco.reports.page import write_page
+from junco.reports.page import check_page_name, write_page
 from junco.reports.plots import COLOURS, plot
 from junco.scanning import findings
 from junco.scanning.summary import Summary
 
 _MOST = {"texts": 1000, "senders": 300, "campaigns": 100, "domains": 300, "chats": 300}
-
-
-def check_page_name(path: Path) -> None:
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise JuncoError(f"cannot write {path}: the name of a report must end in .html")
-    check_destination(path)
 
 
 class Report:
@@ -35,22 +29,38 @@ class Report:
         check_page_name(path)
         self._path = path
         self._columns = chat_columns(sources, options)
-        self._parts: list[pl.DataFrame] = []
+        # Beside the page, since the system's folder for such files may be in memory.
+        self._scratch = TemporaryDirectory(prefix=".", dir=path.parent)
+        self._spool = Path(self._scratch.name, "rows.parquet")
+        self._writer: pq.ParquetWriter | None = None
+        self._messages = 0
+
+    def close(self) -> None:
+        with self._scratch:
+            if self._writer:
+                self._writer.close()
 
     def digest(self, path: Path, columns: pa.RecordBatch, verdicts: pa.RecordBatch) -> pl.DataFrame:
         return findings.digest(path, self._columns[path].frame(columns), verdicts)
 
     def add(self, digested: pl.DataFrame, messages_above: int) -> None:
         """`messages_above` counts those of the same file."""
-        self._parts.append(digested.with_row_index("place", messages_above + 1))
+        rows = digested.with_row_index("place", messages_above + 1).with_row_index("number", self._messages).to_arrow()
+        self._messages += len(rows)
+        if not self._writer:
+            self._writer = pq.ParquetWriter(
+                self._spool, rows.schema, compression="none", use_dictionary=False, write_statistics=False
+            )
+        self._writer.write_table(rows)
 
     def write(self, summary: Summary, fast: bool) -> None:
         names = [path.resolve().name for path in self._columns]
         values = {"names": names, "summary": summary, "fast": fast}
-        if not self._parts:
+        if not self._writer:
             write_page(self._path, __package__, "scan.html", **values)
             return
-        rows = pl.concat(self._parts).with_row_index("number")
+        self._writer.close()
+        rows = pl.scan_parquet(self._spool, glob=False, hive_partitioning=False)
         campaigns, uncompared = findings.campaigns(rows)
         tables = {
             "texts": findings.flagged_texts(rows),
@@ -59,16 +69,18 @@ class Report:
             "domains": findings.by_domain(rows),
             "chats": findings.by_chat(rows),
         }
+        shown = {name: table.head(_MOST[name]) for name, table in tables.items()}
+        shown |= {name: findings.with_messages(shown[name], rows) for name in ("texts", "campaigns")}
         volume = findings.volume(rows)
         write_page(
             self._path,
             __package__,
             "scan.html",
             **values,
-            shown={name: table.head(_MOST[name]).to_dicts() for name, table in tables.items()},
+            shown={name: table.to_dicts() for name, table in shown.items()},
             totals={name: len(table) for name, table in tables.items()},
-            senders=rows["account"].drop_nulls().n_unique(),
-            undated=rows["time"].null_count(),
+            senders=findings.senders(rows),
+            undated=summary.messages - volume.counts["messages"].sum() if volume else summary.messages,
             uncompared=uncompared,
             spans=lambda reasons: [(reason["start"], reason["end"]) for reason in reasons],
             shortest=findings.SHORTEST_CAMPAIGN_TEXT,

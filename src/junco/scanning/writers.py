@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from junco.errors import JuncoError
-from junco.output import whole_file
+from junco.output import check_destination, whole_file
 from junco.scanning.cells import as_text, inert, to_frame
 
 _ROW_GROUP_BYTES = 16 << 20
@@ -95,14 +95,19 @@ class _ParquetWriter:
 _WRITERS: dict[str, type[Writer]] = {".csv": _CsvWriter, ".jsonl": _JsonLinesWriter, ".parquet": _ParquetWriter}
 
 
+def check_table_name(path: Path) -> None:
+    if path.suffix.lower() not in _WRITERS:
+        raise JuncoError(f"cannot write {path}: the name must end in .csv, .jsonl or .parquet")
+    check_destination(path)
+
+
 @contextmanager
 def open_writer(path: Path | None, schema: pa.Schema) -> Iterator[Writer | None]:
     """A writer whose file appears only if the block ends well; None without a path."""
     if path is None:
         yield None
         return
-    if path.suffix.lower() not in _WRITERS:
-        raise JuncoError(f"cannot write {path}: the name must end in .csv, .jsonl or .parquet")
+    check_table_name(path)
     with whole_file(path) as scratch, closing(_WRITERS[path.suffix.lower()](scratch, schema)) as writer:
         yield writer
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from junco.readers.limits import MOST_ROW_BYTES, megabytes
+from junco.readers.source import ReadError
 from junco.readers.streams import BLOCK_BYTES, TextFile, decode, read_head
 
 _HEAD_BYTES = 16 << 10
@@ -27,6 +29,8 @@ def valid_blocks(file: TextFile, notes: list[str]) -> Iterator[tuple[bytes, floa
             block = rest + fresh
             end = block.rfind(b'"') + 1 if fresh else len(block)
             block, rest = block[:end], block[end:]
+            if len(rest) > MOST_ROW_BYTES:
+                raise ReadError(f"a text is longer than the limit of {megabytes(MOST_ROW_BYTES)}")
             try:
                 block.decode()
             except UnicodeDecodeError:

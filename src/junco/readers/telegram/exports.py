@@ -18,7 +18,7 @@ from junco.readers.telegram.message import SCHEMA, Entries
 
 _BATCH_ROWS = 8192
 _MOST_CHATS_LISTED = 20
-_PAGE = re.compile(r"messages(\d*)\.html(\.gz)?", re.IGNORECASE)
+_PAGE = re.compile(r"messages(\d*)\.html(\.\w+)?", re.IGNORECASE)
 _WEB_PAGE = re.compile(r"\s*<(!doctype html|html)", re.IGNORECASE)
 
 
@@ -57,7 +57,9 @@ def open_folder(path: Path, options: ReadOptions, merger: Merger) -> Source:
         path, onerror=lambda error: notes.append(f"could not search {error.filename}")
     ):
         found = len(of_json) + len(of_html)
-        wanted = (Path(parent, name) for name in sorted(names) if re.search(r"(?i)\.(json|html)(\.[gx]z)?$", name))
+        wanted = (
+            Path(parent, name) for name in sorted(names) if re.search(r"(?i)\.(json|html)(\.(gz|xz|bz2|zst))?$", name)
+        )
         files = [file for file in wanted if file.is_file()]
         for file in files:
             if suffix_of(file) == ".json" and (export := _json_export(look_at(file))):
@@ -124,7 +126,7 @@ def _source(path: Path, exports: Sequence[_Export], merger: Merger, notes: list[
             notes.append(f"left out {count_of(repeats, 'message')} already read from another export")
         if not chats and not repeats:
             notes.append("the export holds no messages")
-        if len(chats) > 1 or (chats and path.is_dir()):
+        if len(chats) > 1:
             listed = [f"{name!r} ({count:,})" for name, count in chats.most_common(_MOST_CHATS_LISTED)]
             rest = ["`junco chats list` shows all"] if len(chats) > len(listed) else []
             notes.append(f"found {count_of(len(chats), 'chat')}: {', '.join(listed + rest)}")

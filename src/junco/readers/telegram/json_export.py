@@ -1,5 +1,6 @@
 """result.json, of one chat or a whole account, streamed."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,11 +11,11 @@ from typing import Any
 
 import ijson
 
-from junco.readers.json_records import without_lone_surrogates
+from junco.readers.json_text import Nesting, without_lone_surrogates
 from junco.readers.source import ReadError
 from junco.readers.streams import TextFile
 from junco.readers.telegram.content import valid_blocks
-from junco.readers.telegram.message import DELETED, JOIN_SECONDS, Chat, Entries, Message
+from junco.readers.telegram.message import DELETED, JOIN_SECONDS, MADE_UP_ID, Chat, Entries, Message
 from junco.text.joining import whole_text
 
 Fields = dict[str, Any]
@@ -25,13 +26,23 @@ _TELLTALES = {
     *(f"messages.item.{key}" for key in ("from_id", "actor_id", "date_unixtime", "text_entities")),
 }
 _CHAT_TYPE = re.compile(r"(personal|bot)_chat|saved_messages|(private|public)_(group|supergroup|channel)")
+_ATTACHED = {
+    "poll",
+    "todo_list",
+    "inline_bot_buttons",
+    "contact_information",
+    "invoice_information",
+    "place_name",
+    "game_title",
+}
 _HEX_ESCAPE = re.compile(rb"\\(?:\\|x([0-9a-fA-F]{2}))")
 
 
 def is_json_export(file: TextFile) -> bool:
-    seen = set()
+    seen, sample = set(), file.sample.encode()
+    Nesting().follow(sample)
     with suppress(ijson.JSONError, UnicodeError):  # the sample stops anywhere
-        for place, _, value in islice(ijson.parse(_as_json(file.sample.encode())), 1000):
+        for place, _, value in islice(ijson.parse(_as_json(sample)), 1000):
             if place in _TELLTALES:
                 return True
             if place == "messages" or (place == "type" and _CHAT_TYPE.fullmatch(str(value))):
@@ -49,15 +60,17 @@ def read_json_export(file: TextFile, notes: list[str]) -> Entries:
         for number, (header, entries) in enumerate(parser.chats()):
             # Telegram describes a chat above its messages; a tool that sorts keys does not.
             chat = _chat(header if "type" in header else whole_headers()[number])
-            previous: Fields = {}
+            author: tuple[Any, ...] = ()
+            message = None
             for position, entry in enumerate(entries, 1):
                 try:
-                    message = None if entry.get("type") in ("service", "unsupported") else _message(entry, previous)
-                except (AttributeError, KeyError, TypeError, ValueError) as error:
+                    before, author = author, (entry.get("from_id"), entry.get("via_bot"), entry.get("forwarded_from"))
+                    is_service = entry.get("type") in ("service", "unsupported")
+                    message = None if is_service else _message(entry, message if author == before else None)
+                except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
                     cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)[:80]
                     place = f"entry {position:,} of chat {chat.name!r}"
                     raise ReadError(f"{place} is not a Telegram message ({cause})") from None
-                previous = entry if message else {}
                 yield chat, message, parser.progress
     except ijson.JSONError as error:
         detail = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
@@ -68,13 +81,14 @@ def read_json_export(file: TextFile, notes: list[str]) -> Entries:
 
 class _Parser:
     def __init__(self, file: TextFile, notes: list[str]) -> None:
-        self._blocks = valid_blocks(file, notes)
+        self._blocks, self._nesting = valid_blocks(file, notes), Nesting()
         self.progress = 0.0
 
     def read(self, size: int) -> bytes:
         if not size:  # ijson asks for nothing, to learn the type
             return b""
         block, self.progress = next(self._blocks, (b"", 1.0))
+        self._nesting.follow(block)
         return _as_json(block)
 
     def chats(self) -> Iterator[tuple[Fields, Iterator[Any]]]:
@@ -105,29 +119,30 @@ def _chat(header: Fields) -> Chat:
     return Chat(str(header.get("name") or "").strip() or unnamed, number)
 
 
-def _message(entry: Fields, previous: Fields) -> Message:
+def _message(entry: Fields, previous: Message | None) -> Message:
+    """`previous` is the entry above, if that is a message of the same author."""
     number, sender_id = int(entry["id"]), entry.get("from_id")
     if number.bit_length() > 63:
         raise ValueError(number)
     if isinstance(sender_id, int):  # before 2021
         sender_id = f"user{sender_id}"
     sender_id = sender_id.strip() if sender_id else None
-    sender = (entry.get("from") or "").strip() or f"{DELETED} ({sender_id or f'message {number}'})"
+    sender = (entry.get("from") or "").strip() or DELETED
     origin = (entry["forwarded_from"] or DELETED).strip() if "forwarded_from" in entry else None
-    time = _time(entry)
+    time = datetime.fromisoformat(entry["date"]) if entry.get("date") else None
+    if time and time.tzinfo:
+        time = time.replace(tzinfo=None)
     joined = False
-    if sender_id and all(entry.get(key) == previous.get(key) for key in ("from_id", "via_bot", "forwarded_from")):
-        before = _time(previous)
-        if time and before and time.date() == before.date():
-            joined = abs((time - before).total_seconds()) <= (1 if origin else JOIN_SECONDS)
+    if sender_id and time and previous and previous.time and time.date() == previous.time.date():
+        joined = abs((time - previous.time).total_seconds()) <= (1 if origin else JOIN_SECONDS)
+    if sender == DELETED and not sender_id:
+        sender_id = f"{MADE_UP_ID}{number}"
     return Message(number, time, sender, sender_id, origin, joined, _text(entry))
 
 
-def _time(entry: Fields) -> datetime | None:
-    return datetime.fromisoformat(entry["date"]).replace(tzinfo=None) if entry.get("date") else None
-
-
 def _text(entry: Fields) -> str:
+    if isinstance(text := entry.get("text"), str) and _ATTACHED.isdisjoint(entry):
+        return whole_text([text], ())
     links: list[tuple[str, str]] = []
 
     def flat(text: Any) -> str:
@@ -143,5 +158,11 @@ def _text(entry: Fields) -> str:
     parts = [entry.get("text", entry.get("text_entities"))]
     if poll := entry.get("poll") or entry.get("todo_list"):
         parts += [poll.get("question") or poll.get("title"), *poll.get("answers", ())]
+    if contact := entry.get("contact_information"):
+        parts += [f"{contact.get('first_name', '')} {contact.get('last_name', '')}", contact.get("phone_number")]
+    if invoice := entry.get("invoice_information"):
+        invoice = json.loads(invoice) if isinstance(invoice, str) else invoice  # Telegram quotes this one object
+        parts += [invoice.get("title"), invoice.get("description")]
+    parts += map(entry.get, ("place_name", "address", "game_title", "game_description"))
     parts += [button for row in entry.get("inline_bot_buttons") or () for button in row]
     return whole_text([flat(part) for part in parts], links)

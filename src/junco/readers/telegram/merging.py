@@ -11,6 +11,7 @@ class Merger:
     def __init__(self) -> None:
         self._exports = 0
         self._name_of_id: dict[str, str] = {}
+        self._names: set[str] = set()
         self._first_export: dict[str, dict[int, int]] = defaultdict(dict)
 
     def add_export(self) -> int:
@@ -22,7 +23,8 @@ class Merger:
         if chat.id is None:
             return chat.name
         if chat.id not in self._name_of_id:
-            is_taken = chat.name in self._name_of_id.values()
+            is_taken = chat.name in self._names
+            self._names.add(chat.name)
             self._name_of_id[chat.id] = f"{chat.name} ({chat.id})" if is_taken else chat.name
         return self._name_of_id[chat.id]
 

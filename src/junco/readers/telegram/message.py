@@ -42,3 +42,5 @@ SCHEMA = pa.schema(
     }
 )
 DELETED = "Deleted Account"
+MADE_UP_ID = "message"
+"""With a message's id after it, this stands in for the id of a deleted account that an export does not identify."""
