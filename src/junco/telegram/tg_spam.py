@@ -43,8 +43,8 @@ def read_holdings(path: Path, instance: str | None = None) -> Holdings:
             for name in ("spam-samples", "ham-samples", "spam-dynamic", "ham-dynamic"):
                 held.samples.update(dict.fromkeys(_lines(path / f"{name}.txt{ending}"), name.partition("-")[0]))
             for line in _lines(path / f"stop-words.txt{ending}"):
-                if len(line) > csv.field_size_limit():
-                    raise JuncoError(f"stop-words.txt{ending} has a line of over {csv.field_size_limit():,} characters")
+                if len(line) > MAX_CHARACTERS:
+                    raise JuncoError(f"stop-words.txt{ending} has a line of over {MAX_CHARACTERS:,} characters")
                 held.stop_words.extend(next(csv.reader([line], skipinitialspace=True)))
     if not any(held):
         raise JuncoError(f"{path} has none of tg-spam's samples, stop words or approved users")
