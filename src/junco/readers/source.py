@@ -64,6 +64,10 @@ class Source:
     def files(self) -> tuple[Path, ...]:
         return self.export_files or (self.path,)
 
+    @property
+    def size(self) -> int:
+        return sum(file.stat().st_size for file in self.files)
+
     def batches(self) -> Iterator[Batch]:
         """Stream the rows in file order, without those that are wholly empty."""
         with blaming(self.path):

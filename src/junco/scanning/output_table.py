@@ -31,21 +31,18 @@ class OutputTable:
                     name = f"input_{name}"
                 taken.add(name.casefold())
             own.append(pa.field(name, column_type))
-        self._inputs, self.schema = pa.schema([*leading, *own]), pa.schema([*leading, *own, *verdict])
+        self.schema = pa.schema([*leading, *own, *verdict])
 
-    def rows(self, path: Path, columns: pa.RecordBatch, verdicts: pa.RecordBatch) -> pa.RecordBatch:
-        return pa.record_batch([*self.inputs(path, columns).columns, *verdicts.columns], schema=self.schema)
-
-    def inputs(self, path: Path, columns: pa.RecordBatch, before: int = 0) -> pa.RecordBatch:
-        """The columns ahead of the verdict's, for the rows that follow the first `before` of a file."""
+    def rows(self, path: Path, columns: pa.RecordBatch, verdicts: pa.RecordBatch, above: int = 0) -> pa.RecordBatch:
+        """`above` counts the file's messages that come before these."""
         count = columns.num_rows
         leading = [pa.repeat(pa.scalar(printable(str(path)), pa.large_string()), count)] if self._names_file else []
-        leading += [pa.array(np.arange(count) + before + 1)] if self._numbered else []
+        leading += [pa.array(np.arange(count) + above + 1)] if self._numbered else []
         own = [
             _convert(columns[name], column_type) if name in columns.schema.names else pa.nulls(count, column_type)
             for name, column_type in self._types.items()
         ]
-        return pa.record_batch([*leading, *own], schema=self._inputs)
+        return pa.record_batch([*leading, *own, *verdicts.columns], schema=self.schema)
 
 
 def _common_type(first: pa.DataType, second: pa.DataType) -> pa.DataType:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass
 from math import ceil
 from pathlib import Path
@@ -19,7 +19,7 @@ from junco.scanning.summary import Summary
 from junco.scanning.writers import check_table_name, open_writer
 
 # Small enough to keep progress moving, and large enough that handing them round costs little.
-LEXICAL_SLICE_ROWS = 32_768
+_LEXICAL_SLICE_ROWS = 32_768
 _SEMANTIC_SLICE_ROWS = 256
 
 Item = TypeVar("Item")
@@ -36,8 +36,10 @@ class Judge(Protocol):
 
 
 @dataclass(frozen=True)
-class _Slice:
+class Slice:
     path: Path
+    above: int
+    """How many messages of the file come before these."""
     text: pa.Array
     columns: pa.RecordBatch
     progress: float
@@ -63,7 +65,6 @@ def scan_files(
     table = OutputTable([source.schema for source in sources], detector.judge([""]).schema)
     summary = Summary()
     workers = pl.thread_pool_size()  # Unlike os.cpu_count(), this respects a container's limit.
-    slices = _slices(sources, workers, LEXICAL_SLICE_ROWS if detector.fast else _SEMANTIC_SLICE_ROWS)
 
     with ExitStack() as stack:
         page = None
@@ -72,18 +73,21 @@ def scan_files(
 
             page = stack.enter_context(closing(Report(report, sources, options)))
 
-        def judge(part: _Slice) -> tuple[_Slice, pa.RecordBatch, Any, Any]:
+        def judge(part: Slice) -> tuple[Slice, pa.RecordBatch, Any, Any]:
             verdicts = detector.judge(part.text, reasons=bool(writer or page))  # the summary shows none
-            encoded = writer and writer.encode(table.rows(part.path, part.columns, verdicts))
+            encoded = writer and writer.encode(table.rows(part.path, part.columns, verdicts, part.above))
             return part, verdicts, encoded, page and page.digest(part.path, part.columns, verdicts)
 
-        with open_writer(output, table.schema) as writer, closing(_map_in_order(judge, slices, workers)) as judged:
+        with (
+            open_writer(output, table.schema) if output else nullcontext() as writer,
+            closing(_map_in_order(judge, slices(sources, detector.fast, workers), workers)) as judged,
+        ):
             for part, verdicts, encoded, digested in judged:
                 if writer:
                     writer.write(encoded)
                 if page:
-                    page.add(digested, summary.messages_by_file[part.path])
-                summary.add(part.path, part.text, verdicts)
+                    page.add(digested, part.above)
+                summary.add(part.path, part.text, verdicts, part.above)
                 if on_progress:
                     on_progress(part.progress, summary.messages)
         summary.notes = note_lines([*skipped, *((source.path, note) for source in sources for note in source.notes)])
@@ -92,12 +96,12 @@ def scan_files(
     return summary
 
 
-def _slices(sources: Sequence[Source], workers: int, most_rows: int) -> Iterator[_Slice]:
-    sizes = [sum(file.stat().st_size for file in source.files) for source in sources]
-    shares = [size / sum(sizes) for size in sizes]
+def slices(sources: Sequence[Source], fast: bool, workers: int = 1) -> Iterator[Slice]:
+    most_rows = _LEXICAL_SLICE_ROWS if fast else _SEMANTIC_SLICE_ROWS
+    total = sum(source.size for source in sources)
     files_done = 0.0
-    for source, share in zip(sources, shares, strict=True):
-        before = 0.0
+    for source in sources:
+        above, before, share = 0, 0.0, source.size / total
         for batch in source.batches():
             rows = len(batch.text)
             # The first batch may be the only one, so every worker gets a part of it.
@@ -105,8 +109,8 @@ def _slices(sources: Sequence[Source], workers: int, most_rows: int) -> Iterator
             for start in range(0, rows, step):
                 done = before + (batch.progress - before) * min(start + step, rows) / rows
                 text, columns = batch.text.slice(start, step), batch.columns.slice(start, step)
-                yield _Slice(source.path, text, columns, files_done + share * done)
-            before = batch.progress
+                yield Slice(source.path, above + start, text, columns, files_done + share * done)
+            above, before = above + rows, batch.progress
         files_done += share
 
 

@@ -41,7 +41,8 @@ class Summary:
     def flagged(self) -> int:
         return self.actions["review"] + self.actions["block"]
 
-    def add(self, path: Path, texts: pa.Array, verdicts: pa.RecordBatch) -> None:
+    def add(self, path: Path, texts: pa.Array, verdicts: pa.RecordBatch, above: int) -> None:
+        """`above` counts the file's messages that come before these."""
         actions = verdicts["action"]
         self.actions.update(_counts(actions))
         self.kinds.update(_counts(verdicts["kind"]))
@@ -51,7 +52,7 @@ class Summary:
             rows = pc.indices_nonzero(wanted)[:most]
             fields = verdicts.select(["score", "action", "kind", "error"]).take(rows).to_pylist()
             return [
-                Example(path, self.messages_by_file[path] + row + 1, texts[row].as_py(), **verdict)
+                Example(path, above + row + 1, texts[row].as_py(), **verdict)
                 for row, verdict in zip(rows.to_pylist(), fields, strict=True)
             ]
 
@@ -60,6 +61,16 @@ class Summary:
         if actions.null_count and not self.first_refused:
             [self.first_refused] = examples(actions.is_null(), 1)
         self.messages_by_file[path] += len(texts)
+
+    def merge(self, other: "Summary") -> None:
+        """Add the counts of another part of the same scan."""
+        self.actions += other.actions
+        self.kinds += other.kinds
+        self.refused += other.refused
+        self.messages_by_file.update(other.messages_by_file)
+        ours, theirs = self.first_refused, other.first_refused
+        if not ours or (theirs and theirs.path == ours.path and theirs.number < ours.number):
+            self.first_refused = theirs
 
 
 def _counts(column: pa.Array) -> dict[str, int]:

@@ -102,11 +102,8 @@ def check_table_name(path: Path) -> None:
 
 
 @contextmanager
-def open_writer(path: Path | None, schema: pa.Schema) -> Iterator[Writer | None]:
-    """A writer whose file appears only if the block ends well; None without a path."""
-    if path is None:
-        yield None
-        return
+def open_writer(path: Path, schema: pa.Schema) -> Iterator[Writer]:
+    """A writer whose file appears only if the block ends well."""
     check_table_name(path)
     with whole_file(path) as scratch, closing(_WRITERS[path.suffix.lower()](scratch, schema)) as writer:
         yield writer
@@ -116,8 +113,7 @@ def write_table(path: Path, frame: pl.DataFrame) -> None:
     table = frame.to_arrow(compat_level=pl.CompatLevel.oldest())
     with open_writer(path, table.schema) as writer:
         for rows in table.to_batches():
-            if writer:
-                writer.write(writer.encode(rows))
+            writer.write(writer.encode(rows))
 
 
 def _lines(frame: pl.DataFrame, quote_style: Literal["non_numeric", "never"]) -> bytes:
