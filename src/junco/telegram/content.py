@@ -46,7 +46,8 @@ def judged_text(message: Json) -> str:
     if external.get("chat", {}).get("id") != message["chat"]["id"] if external else "reply_to_message" not in message:
         sources += [message.get("quote"), external]
     parts = dict.fromkeys(_parts(sources, links))
-    text = whole_text(parts, [link for link in links if not any(link[1] in part for part in parts)])
+    shown = "\n".join(parts)[:MAX_CHARACTERS]
+    text = whole_text(parts, [link for link in links if link[1] not in shown])
     return text[:MAX_CHARACTERS].encode(errors="replace").decode()
 
 

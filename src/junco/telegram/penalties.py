@@ -95,10 +95,7 @@ def _remove(connection: sa.Connection, case: Case) -> None:
 
 def _punish(connection: sa.Connection, group: Group, settings: Settings, case: Case, order: str | None) -> None:
     now, this = time.time(), cases.c.item == case.item
-    record = connection.execute(sa.select(cases).where(_of_sender(case))).all()
-    strikes = len({each.album or each.message for each in record if each.strike and each.time > now - _STRIKE_SECONDS})
-    if settings.watch_only:
-        strikes = 0
+    record, strikes = _penalised(connection, case), 0 if settings.watch_only else _strikes(connection, case, settings)
     if order == "warn" and case.sentence != "warn":
         say(
             connection,
@@ -129,7 +126,7 @@ def _pardon(connection: sa.Connection, group: Group, case: Case, *, wholly: bool
         _change(connection, cases.c.item == case.item, pardoned_at=time.time())
     if wholly:
         _spare(connection, _its_posts(case))
-    record = connection.execute(sa.select(cases).where(_of_sender(case))).all() if case.sender else []
+    record = _penalised(connection, case) if case.sender else []
     ended = [each for each in record if each.item == case.item or (wholly and each.sentence not in ("mute", "ban"))]
     mutes = [each.muted_until for each in ended if each.muted_until]
     was_banned = any(each.banned_at for each in ended)
@@ -143,6 +140,19 @@ def _pardon(connection: sa.Connection, group: Group, case: Case, *, wholly: bool
         queue(connection, group.place, "lift", case.sender, case.item, unban=unban, mutes=mutes)
     if unban:
         _spare(connection, (posts.c.chat == case.chat) & (posts.c.sender == case.sender))
+
+
+def _penalised(connection: sa.Connection, case: Case) -> Sequence[Case]:
+    """The sender's cases that carry a mute or a ban."""
+    carrying = cases.c.muted_until.is_not(None) | cases.c.banned_at.is_not(None)
+    return connection.execute(sa.select(cases).where(_of_sender(case), carrying)).all()
+
+
+def _strikes(connection: sa.Connection, case: Case, settings: Settings) -> int:
+    """An album is one. Counting stops at the last penalty, or a flood would take the square of its length."""
+    lately = _of_sender(case), cases.c.strike, cases.c.time > time.time() - _STRIKE_SECONDS
+    distinct = sa.select(sa.func.coalesce(cases.c.album, sa.cast(cases.c.message, sa.Text))).where(*lately).distinct()
+    return len(connection.execute(distinct.limit(max(settings.mute_after, settings.ban_after))).all())
 
 
 def _spare(connection: sa.Connection, which: sa.ColumnElement[bool]) -> None:

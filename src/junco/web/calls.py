@@ -36,12 +36,11 @@ class Call(Request[Caller, None, Any]):
 
 def with_names_as_text(body: Any) -> Any:
     """Many platforms have numbers for ids."""
-    if not isinstance(body, dict):
-        return body
-    named = {name: str(body[name]) for name in NAMES if type(body.get(name)) is int}
-    if isinstance(body.get("messages"), list):
-        return body | named | {"messages": list(map(with_names_as_text, body["messages"]))}
-    return body | named
+    messages = body.get("messages") if isinstance(body, dict) else None
+    for each in (body, *(messages if isinstance(messages, list) else ())):
+        if each and isinstance(each, dict):
+            each |= {name: str(each[name]) for name in NAMES if type(each.get(name)) is int}
+    return body
 
 
 async def guard(connection: ASGIConnection[Any, Any, Any, Any], handler: BaseRouteHandler) -> None:
