@@ -9,6 +9,7 @@ from junco.cli import app
 from junco.errors import JuncoError
 from tests.exports import chat, entry, write_json
 from tests.talk import talk
+from tests.test_docs import commands
 
 HOSTILE = '=1<script>x</script>[b]$^$\x1b"'
 SHOWN = HOSTILE.replace("\x1b", "\ufffd")
@@ -99,13 +100,24 @@ def test_train_and_classify(exports, tmp_path):
     assert "1 of the messages have none of the model's terms" in junco_chats("classify", new, "--model", model)
 
 
+def test_the_manuals_first_examples_run(exports, rooms, monkeypatch):
+    monkeypatch.chdir(exports.parent)
+    (exports / "owls").rename(exports / "club")
+    write_json(exports.parent / "new-exports", chat([entry(1, "Ann", "sell fresh card")]))
+    (exports.parent / "ads.txt").write_text("\n".join(rooms["shop"]))
+    for words in commands("chats")[:5]:
+        junco_chats(*words[1:])
+    assert pl.read_csv("labels.csv")["label"].item() == "listing"
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         ("words en.txt ru.txt", "'en' and 'ru' share no words"),
         ("words en.txt en.txt --percentile 0", "above 0"),
         ("words en.txt missing.txt", "missing.txt: No such file"),
-        ("words en.txt ru.txt -o en.txt", "one of the files to read"),
+        ("words en.txt ru.txt -o out.xlsx", "must end in .csv"),
+        ("train a=en.txt b=ru.txt -o en.txt", "one of the files to read"),
         ("compare en.txt ru.txt -o out", "share no words"),
         ("compare en.txt -o out", "two chats or more"),
         ("compare en.txt ru.txt -o en.txt/out", "not a folder"),

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from junco import JuncoError
 from junco.cli import app
 from junco.methods import catalogue
-from tests.cli.test_commands import JUNCO, junco
+from tests.cli.test_commands import JUNCO
 from tests.messages import labelled
 
 HOSTILE = '=HYPERLINK("x") <script>alert(1)</script> \x1b[2J lunch meeting tomorrow garden'
@@ -102,6 +102,12 @@ def test_bad_input_is_refused_before_any_work(data, tmp_path, arguments, message
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize("option", ["--epochs=inf", "--trials=1001", "--repeats=100000000"])
+def test_endless_work_is_refused(data, tmp_path, option):
+    result = lab("replicate", "embedding-ensemble", data, "-o", tmp_path / "out", option)
+    assert (result.exit_code, "1000" in result.stderr) == (2, True)
+
+
 def test_an_input_is_never_overwritten(data, tmp_path):
     with pytest.raises(JuncoError, match="overwritten"):
         lab("compare", data.rename(tmp_path / "results.csv"), "-o", tmp_path)
@@ -113,18 +119,10 @@ def test_methods_lists_every_paper():
     assert all(f"  {each['name']} " in lab("methods").stdout for each in listed[::20])
 
 
-def test_ctrl_c_stops_the_workers_and_the_same_command_resumes(data, tmp_path):
-    arguments = [
-        "lab",
-        "compare",
-        str(data),
-        "--methods",
-        "counts-rf,binary-rf,tfidf-rf,char3-rf",
-        "-o",
-        str(tmp_path),
-        "--jobs",
-        "2",
-    ]
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_the_workers_and_the_same_command_resumes(data, tmp_path, stop):
+    methods = "counts-rf,binary-rf,tfidf-rf,char3-rf"
+    arguments = ["lab", "compare", data, "--methods", methods, "-o", tmp_path, "--jobs", "2"]
     # A shell's background jobs ignore the signal, and would pass that on.
     process = subprocess.Popen(
         [JUNCO, *arguments],
@@ -134,7 +132,7 @@ def test_ctrl_c_stops_the_workers_and_the_same_command_resumes(data, tmp_path):
     )
     while process.poll() is None and not any(tmp_path.glob("work/[a-z]*.json")):
         time.sleep(0.01)
-    process.send_signal(signal.SIGINT)
+    process.send_signal(stop)
     stderr = process.communicate(timeout=60)[1]
     assert (process.returncode, "the same command resumes" in stderr, "Traceback" in stderr) == (130, True, False)
-    assert "of 20 fits are kept" in junco(*arguments[:-1], 1).stderr
+    assert "of 20 fits are kept" in lab(*arguments[1:-1], 1).stderr

@@ -13,6 +13,7 @@ from junco.errors import JuncoError
 from junco.readers import ReadOptions, Source, open_sources
 from junco.readers.chat_columns import SCHEMA, ChatColumns, chat_columns
 from junco.readers.columns import listing
+from junco.readers.finding import note_lines
 from junco.readers.telegram.message import JOIN_SECONDS
 
 _FILTER = re.compile(r":(chat|sender)(!?=)")
@@ -89,7 +90,7 @@ class Chats:
 
 def notes_of(*sides: Chats) -> list[str]:
     sources = (source for side in sides for source in side.sources)
-    return list(dict.fromkeys(f"{source.path}: {note}" for source in sources for note in source.notes))
+    return note_lines(dict.fromkeys((source.path, note) for source in sources for note in source.notes))
 
 
 def load_chats(*groups: Sequence[Selection], options: ReadOptions | None = None, blocks: bool = True) -> list[Chats]:

@@ -46,7 +46,7 @@ CLASSIFIERS: dict[str, Callable[[int], Any]] = {
 
 
 def informed(percentile: float) -> str:
-    return f"informed {percentile:g}%"
+    return f"informed {percentile:.15g}%"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from typer import Argument, Option
 
 from junco.cli.chats_display import say
 from junco.cli.grouping import taking
-from junco.output import check_destination
 
 if TYPE_CHECKING:
     from junco.chats.loading import Chats
@@ -47,4 +46,6 @@ def read_chats(
 
 def check_table(output: Path | None) -> None:
     if output:
-        check_destination(output)
+        from junco.scanning.writers import check_table_name
+
+        check_table_name(output)

@@ -87,7 +87,10 @@ def replicate(
     ham: options.HamFiles = None,
     folds: lab_options.Folds = None,
     repeats: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Splits for embedding-ensemble's votes, 10 by default.")
+        int | None,
+        typer.Option(
+            metavar="N", min=1, max=lab_options.MOST, help="Splits for embedding-ensemble's votes, 10 by default."
+        ),
     ] = None,
     fine_tune: Annotated[
         bool, typer.Option("--fine-tune", help="For fusion, also fine-tune BERT on one fold.")

@@ -13,6 +13,8 @@ from typer import Option
 from junco.cli import options
 from junco.cli.grouping import taking
 
+MOST = 1000  # trials, epochs or splits
+
 Calibration = StrEnum("Calibration", ["platt", "isotonic", "temperature"])
 Calibrate = Annotated[Calibration | None, Option(help="Calibrate each method on a quarter of its training data.")]
 Model = Annotated[Path | None, Option("--model", metavar="MODEL", help="Add a row for this model.")]
@@ -32,11 +34,11 @@ Budget = Annotated[
 ]
 Trials = Annotated[
     int | None,
-    Option("--trials", metavar="N", min=1, help="Trials for gru and albert, 10 by default."),
+    Option("--trials", metavar="N", min=1, max=MOST, help="Trials for gru and albert, 10 by default."),
 ]
 Epochs = Annotated[
     float | None,
-    Option("--epochs", metavar="N", min=0.01, help="Passes over the data for every network."),
+    Option("--epochs", metavar="N", min=0.01, max=MOST, help="Passes over the data for every network."),
 ]
 
 Albert = Annotated[

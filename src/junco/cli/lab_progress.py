@@ -1,16 +1,18 @@
 """What a resumable run shows while it works, and when it is interrupted."""
 
+import signal
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from junco.cli.learning import note
+from junco.cli.chats_display import say
 from junco.lab.runner import Display
 from junco.output import printable
 
@@ -20,6 +22,7 @@ _LOG_SECONDS = 20
 @contextmanager
 def resumable() -> Iterator[Display]:
     """Two bars on a terminal, and otherwise a line now and then."""
+    note = partial(say, err=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bars:
         overall, step = bars.add_task("Starting", total=None), bars.add_task("", visible=False)
@@ -33,8 +36,12 @@ def resumable() -> Iterator[Display]:
                 note(f"{title}: {done:,} of {total:,}")
                 logged = time.monotonic()
 
+        # Dying of SIGTERM would leave the workers running.
+        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             yield Display(note, lambda *progress: show(overall, *progress), lambda *progress: show(step, *progress))
         except KeyboardInterrupt:
             note("Interrupted. Finished work is kept, and the same command resumes.")
             raise typer.Exit(130) from None
+        finally:
+            signal.signal(signal.SIGTERM, usual)

@@ -39,7 +39,7 @@ class Job:
     heavy: bool = False
     """It runs for minutes, and is better off alone, with every core and its own progress bar."""
     small: bool = False
-    """It cannot run out of memory, and may be over before a worker has started."""
+    """It needs little memory, and may be over before a worker has started."""
 
     def warm_up(self) -> None:
         """Load libraries in a worker, so that this is not timed."""
@@ -139,7 +139,8 @@ def _run(jobs: Sequence[Job], workers: int | None) -> Iterator[Finished]:
     if workers is None:
         yield from _while_quick(light)
         workers = min(cpu_count(), _MOST_WORKERS)
-    yield from _pooled(light, workers) if workers > 1 and len(light) > 1 else map(_run_together, light)
+    workers = min(workers, len(light))
+    yield from _pooled(light, workers) if workers > 1 else map(_run_together, light)
     yield from (_run_together(task) for task in tasks if task[0].heavy)
 
 

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit
+from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.svm import SVC
 from sklearn.utils import gen_batches
@@ -16,6 +17,7 @@ from junco.methods.sharing import shared
 
 GRAM_ROWS = 8000  # two matrices of this size take 1 GB
 _BATCH = 2048
+_DISTANCES_MB = 32  # that nearest neighbours work out at a time; scikit-learn's 1,024 takes over 2 GB in all
 
 
 class SparseGaussianNB(BaseEstimator):  # type: ignore[misc]
@@ -82,5 +84,6 @@ class GramSVM(BaseEstimator):  # type: ignore[misc]
 def spam_scores(classifier: Any, rows: Any) -> Floats:
     """A classifier's probability of spam. One that has none gives its margin's sigmoid, which is not calibrated."""
     if hasattr(classifier, "predict_proba"):
-        return classifier.predict_proba(rows)[:, 1]
+        with config_context(working_memory=_DISTANCES_MB):
+            return classifier.predict_proba(rows)[:, 1]
     return expit(classifier.decision_function(rows))
