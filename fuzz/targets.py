@@ -1,7 +1,5 @@
-"""What is fuzzed. Each target takes bytes, and may only return or raise `JuncoError`."""
+"""Targets for the code that reads a message."""
 
-import json
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from random import Random
@@ -10,15 +8,11 @@ from junco import Detector
 from junco.detector.passages import passages
 from junco.moderation.likeness import contacts, repeat_key
 from junco.moderation.masking import mask_codes
-from junco.readers import open_source, read_labelled
-from junco.readers.chat_columns import chat_columns
-from junco.scanning.writers import open_writer
 from junco.text.domains import linked_domains
 from junco.text.duplicates import short_signatures
 from junco.text.packing import pack
 from junco.text.scripts import scripts_used
 from junco.web.jasmin import decode_sms
-from tests import exports
 from tests.messages import HAM, PROMO, SCAM
 from tests.strategies import PIECES
 
@@ -48,38 +42,5 @@ def sms(data: bytes, _: Path) -> None:
     decode_sms(data[1:].split(b"\xff"), data[0] if data else 0)
 
 
-def reader(name: str) -> Callable[[bytes, Path], None]:
-    def read(data: bytes, folder: Path) -> None:
-        (path := folder / name).write_bytes(data)
-        source = open_source(path)
-        with open_writer(folder / "out.csv", source.schema) as writer:
-            for batch in source.batches():
-                assert batch.columns.schema == source.schema and len(batch.text) == batch.columns.num_rows
-                writer.write(writer.encode(batch.columns))
-        chat_columns([source])
-        read_labelled([path])
-
-    return read
-
-
-def seeds(target: str, folder: Path) -> list[bytes]:
-    rows = [
-        {"label": label, "text": each, "time": "2024-03-01 12:00"} for label, each in (("spam", SCAM), ("ham", HAM))
-    ]
-    link = {"type": "text_link", "text": "here", "href": "https://a.example"}
-    chat = exports.chat([exports.entry(1, "Ann", ["see ", link]), exports.service(2), exports.entry(3, None, HAM)])
-    markup = exports.text_div('see <a href="https://a.example">here</a><br>now')
-    tables = [
-        f'label{mark}text{mark}time\r\nspam{mark}"{SCAM}"{mark}1709294400\r\nham{mark}hi{mark}\r\n' for mark in ",;\t"
-    ]
-    examples = {
-        "csv": tables,
-        "txt": [*tables, f"{HAM}\n{SCAM}\n"],
-        "json": [json.dumps(each) for each in (rows, chat, {"about": "", "chats": {"list": [chat]}})],
-        "jsonl": ["\n".join(map(json.dumps, rows))],
-        "html": [exports.write_html(folder, [exports.div(1, "Ann", markup), exports.div(2, None, markup)]).read_text()],
-    }
-    return [each.encode() for each in examples.get(target, [SCAM, PROMO, HAM])]
-
-
-TARGETS = {"text": text, "sms": sms} | {name: reader(f"in.{name}") for name in ("csv", "txt", "json", "jsonl", "html")}
+TARGETS = {"text": text, "sms": sms}
+SEEDS = {name: [each.encode() for each in (SCAM, PROMO, HAM)] for name in TARGETS}

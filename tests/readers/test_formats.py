@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import random
+import re
 import tarfile
 
 import polars as pl
@@ -237,6 +238,7 @@ BAD_FILES = {
     "cut.csv.gz": (gzip.compress(FILES["a.csv"])[:-12], "damaged"),
     "cut.parquet": (FILES["a.parquet"][:-20], "damaged"),
     "cut.xlsx": (FILES["a.xlsx"][:-200], "damaged"),
+    "future.xlsx": (re.sub(rb"(?s)(PK\x01\x02..).", rb"\1\177", FILES["a.xlsx"]), "damaged"),
     "cut.json": (FILES["a.json"][:-5], "not valid JSON"),
     "cut.jsonl": (FILES["a.jsonl"][:-5], "line 3 is not valid JSON"),
     "two.json": (b'["a"] ["b"]', "more after the list"),

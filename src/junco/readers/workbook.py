@@ -3,7 +3,7 @@
 import re
 from io import BytesIO
 from pathlib import Path
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile
 
 import fastexcel
 import pyarrow as pa
@@ -22,7 +22,10 @@ _COLUMN, _ROW = re.compile(rb'c r="([A-Z]{1,3})'), re.compile(rb'row r="(\d{1,9}
 def open_workbook(path: Path, options: ReadOptions) -> Source:
     with open_stream(path) as stream:
         content = stream.content.read(MOST_WORKBOOK_BYTES + 1)
-    _check_size(content)
+    try:
+        _check_size(content)
+    except (RuntimeError, ValueError) as error:  # what zipfile raises for damaged headers
+        raise BadZipFile(error) from error
     workbook = fastexcel.read_excel(content)
     names = workbook.sheet_names
     if options.sheet and not (names := [name for name in names if plain(name) == plain(options.sheet)]):
