@@ -1,6 +1,8 @@
 from datetime import datetime
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from junco.errors import JuncoError
@@ -33,6 +35,11 @@ def test_a_gateways_names(write):
     ):
         frame, notes = read(write("log", content))
         assert (frame.select("time", "sender", "text").rows(), notes) == ([(datetime(2024, 3, 1), "ACME", "hi")], [])
+
+
+def test_a_sender_in_bytes(tmp_path):
+    pq.write_table(pa.table({"text": ["hi"], "user_id": pa.array([b"\xff" * 16], pa.uuid())}), tmp_path / "a.parquet")
+    assert read(tmp_path / "a.parquet")[0]["account"][0] == "ff" * 16
 
 
 def test_deleted_accounts_are_never_one_sender(write, tmp_path):

@@ -207,6 +207,13 @@ def test_json_values_that_share_no_type_become_text(write, monkeypatch, block_by
     ]
 
 
+@pytest.mark.parametrize(("early", "late"), [([1], [{"b": 1}]), ({"b": True}, {"b": 2}), ({"b": 1}, {"c": [1.5]})])
+def test_a_nested_value_may_change_its_type(write, monkeypatch, early, late):
+    monkeypatch.setattr(streams, "BLOCK_BYTES", 1)
+    rows = rows_of(write("a.jsonl", "\n".join(json.dumps({"text": "hi", "a": each}) for each in (early, late))))
+    assert rows[0]["a"] and rows[1]["a"] and rows[0] != rows[1]
+
+
 def test_json_as_python_writes_it(write):
     records = [{"text": "cut \ud83d", "n": float("nan")}, {"text": "🎉 \\ud83d", "n": 1.5}]
     expected = [{"text": "cut \ufffd", "n": None}, records[1]]
@@ -243,6 +250,7 @@ BAD_FILES = {
     "cut.jsonl": (FILES["a.jsonl"][:-5], "line 3 is not valid JSON"),
     "two.json": (b'["a"] ["b"]', "more after the list"),
     "comma.json": (b'[{"text": "a"}, {"text": "b"} {"text": "c"}]', "entry 2 is not valid JSON"),
+    "nul.json": (b'[{"text": "a", "\\u0000": 1}]', "NUL"),
     "page.json": (b'{"messages": [], "page": 3}', "no messages"),
     "mixed.jsonl": (b'{"text": "a"}\n[1]\n', "line 2 is not a JSON object"),
     "numbers.csv": (b"a,b\n1,2\n", "--text-column"),

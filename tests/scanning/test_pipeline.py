@@ -139,7 +139,8 @@ def test_typed_columns_reach_every_format(tmp_path, suffix):
         "tags": ["a"],
         "nothing": None,
     }
-    table = pa.Table.from_pylist([record])
+    table = pa.Table.from_pylist([record]).append_column("raw", pa.array(["{}"], pa.json_()))
+    table = table.append_column("sent", pa.array([0], pa.timestamp("ms", "+05:30")))
     pq.write_table(table.set_column(0, "text", table["text"].dictionary_encode()), tmp_path / "in.parquet")
     scan_files([tmp_path / "in.parquet"], BlocksWin(), tmp_path / f"out{suffix}")
     [row] = read_back(tmp_path / f"out{suffix}")
@@ -169,6 +170,12 @@ def test_unfit_outputs_are_refused(tmp_path, name, cause):
     with pytest.raises(JuncoError, match=cause):
         scan_files([source], BlocksWin(), tmp_path / name)
     assert source.read_text() == "text\nhi\n"
+
+
+def test_a_column_with_no_text_form_gets_one_line(tmp_path):
+    pq.write_table(pa.table({"text": ["hi"], "parts": [[b"\xff"]]}), tmp_path / "in.parquet")
+    with pytest.raises(JuncoError, match=r"write \.parquet"):
+        scan_files([tmp_path / "in.parquet"], BlocksWin(), tmp_path / "out.csv")
 
 
 def test_a_private_output_stays_private(tmp_path):

@@ -111,7 +111,7 @@ class ChatColumns:
         def written(name: str | None) -> pl.Expr:
             if name is None:
                 return pl.lit(None, pl.String)
-            return pl.lit(pl.Series(as_text(rows[name]))).str.strip_chars().str.normalize("NFC").replace("", None)
+            return pl.lit(_strings(rows[name])).str.strip_chars().str.normalize("NFC").replace("", None)
 
         sender, sender_id, time = (written(self._columns.get(role)) for role in ("sender", "sender_id", "time"))
         sender = pl.when(sender_id.is_not_null() | ~sender.str.to_lowercase().is_in(_NOBODY)).then(sender)
@@ -150,6 +150,13 @@ def chat_columns(sources: Sequence[Source], options: ReadOptions | None = None) 
     uses = Counter(stems.values())
     names = {path: printable(stem if stem and uses[stem] == 1 else str(path)) for path, stem in stems.items()}
     return {source.path: ChatColumns(source, options or ReadOptions(), names[source.path]) for source in sources}
+
+
+def _strings(column: pa.Array) -> pl.Series:
+    try:
+        return pl.Series(as_text(column))
+    except pa.ArrowInvalid:  # bytes, such as a UUID
+        return pl.Series(column.cast(pa.large_binary())).bin.encode("hex")
 
 
 def _times(written: pl.Series) -> pl.Series:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ import polars as pl
 
 from junco.readers.columns import SAMPLE_ROWS, check_width, is_text_name, listing
 from junco.readers.json_text import Nesting, list_entries, without_lone_surrogates
-from junco.readers.limits import CELLS_A_BATCH, MOST_COLUMNS, MOST_DOCUMENT_BYTES, megabytes
+from junco.readers.limits import CELLS_A_BATCH, MOST_DOCUMENT_BYTES, megabytes
 from junco.readers.options import ReadOptions
 from junco.readers.records import open_records
 from junco.readers.source import Chunks, NoMessages, ReadError, Source
@@ -103,6 +103,7 @@ def _open_blocks(path: Path, read_blocks: Callable[[], Blocks], unit: str, optio
         for name, dtype in _frame(run, unit, None).schema.items():
             types[name] = _common_type(types.get(name, dtype), dtype)
         check_width(len(types))
+    _check_keys(types)
     if not types:
         raise NoMessages
     most_rows = min(CELLS_A_BATCH // sum(map(_fields, types.values())) + 1, _RECORDS_A_BLOCK)
@@ -178,18 +179,23 @@ def _fields(dtype: Any) -> int:
     return _fields(dtype.inner) if isinstance(dtype, pl.List) else 1
 
 
-@lru_cache(MOST_COLUMNS)
-def _common_type(first: pl.DataType, second: pl.DataType) -> pl.DataType:
+def _common_type(first: Any, second: Any) -> pl.DataType:
     """A type that holds the values of both. Text holds anything, as JSON."""
-    if max(_fields(first), _fields(second)) > _MOST_FIELDS:
-        return pl.String()
-    unlike = first.is_nested() != second.is_nested() or (first == pl.Boolean) != (second == pl.Boolean)
-    if unlike and pl.Null not in (first, second):
-        return pl.String()
-    try:
-        frames = [pl.DataFrame(schema={"value": dtype}) for dtype in (first, second)]
-        common = pl.concat(frames, how="vertical_relaxed").schema["value"]
-    except pl.exceptions.PolarsError:
-        return pl.String()
-    # Neither Parquet nor Arrow can hold these.
-    return pl.String() if re.search(r"Int128|Struct\(\{\}\)", str(common)) else common
+    first, second = second if first == pl.Null else first, first if second == pl.Null else second
+    if isinstance(first, pl.Struct) and isinstance(second, pl.Struct):
+        ours, theirs = first.to_schema(), second.to_schema()
+        _check_keys(keys := ours | theirs)
+        if 0 < len(keys) <= _MOST_FIELDS:  # Parquet cannot hold a structure without fields
+            return pl.Struct({key: _common_type(ours.get(key, pl.Null()), theirs.get(key, pl.Null())) for key in keys})
+    elif isinstance(first, pl.List) and isinstance(second, pl.List):
+        return pl.List(_common_type(first.inner, second.inner))
+    elif first == second and first != pl.Int128:
+        return first
+    elif {first, second} == {pl.Int64(), pl.Float64()}:
+        return pl.Float64()
+    return pl.String()
+
+
+def _check_keys(keys: Iterable[str]) -> None:
+    if any("\0" in key for key in keys):  # Arrow cannot take it over
+        raise ReadError("a key holds a NUL character")

@@ -20,7 +20,13 @@ Chunks = Iterator[tuple[pa.RecordBatch, float]]
 """Consecutive rows, each run with the share of the file that has been read by its end."""
 
 _BAD_COMPRESSION = (EOFError, BadGzipFile, BadZipFile, LZMAError, ZlibError)
-_DAMAGE = (*_BAD_COMPRESSION, pa.ArrowException, pl.exceptions.PolarsError, fastexcel.FastExcelError)
+_DAMAGE = (
+    *_BAD_COMPRESSION,
+    pa.ArrowException,
+    pl.exceptions.PolarsError,
+    pl.exceptions.PanicException,
+    fastexcel.FastExcelError,
+)
 
 
 class ReadError(Exception):

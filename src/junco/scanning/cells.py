@@ -11,7 +11,15 @@ _NUMBER = r"^[+-]?[0-9.]+$"
 
 def to_frame(rows: pa.RecordBatch) -> pl.DataFrame:
     """Columns are named by position, since Polars reads a name like `*` or `^a$` as a pattern."""
-    return pl.DataFrame(rows.rename_columns([str(position) for position in range(rows.num_columns)]))
+    return pl.DataFrame(pa.record_batch({str(position): _plain(each) for position, each in enumerate(rows.columns)}))
+
+
+def _plain(column: pa.Array) -> pa.Array:
+    if isinstance(column, pa.ExtensionArray):
+        return column.storage
+    if pa.types.is_timestamp(column.type) and ":" in (column.type.tz or ""):  # Polars knows no zone such as +05:30
+        return column.cast(pa.timestamp(column.type.unit, "UTC"))
+    return column
 
 
 def as_text(name: str, dtype: pl.DataType) -> pl.Expr:

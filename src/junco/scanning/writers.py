@@ -106,7 +106,10 @@ def open_writer(path: Path, schema: pa.Schema) -> Iterator[Writer]:
     """A writer whose file appears only if the block ends well."""
     check_table_name(path)
     with whole_file(path) as scratch, closing(_WRITERS[path.suffix.lower()](scratch, schema)) as writer:
-        yield writer
+        try:
+            yield writer
+        except pl.exceptions.PanicException as error:  # for a few of Parquet's types, such as bytes within a list
+            raise JuncoError(f"cannot write {path}: a column has no form as text ({error}); write .parquet") from error
 
 
 def write_table(path: Path, frame: pl.DataFrame) -> None:
