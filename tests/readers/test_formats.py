@@ -248,6 +248,7 @@ BAD_FILES = {
     "future.xlsx": (re.sub(rb"(?s)(PK\x01\x02..).", rb"\1\177", FILES["a.xlsx"]), "damaged"),
     "cut.json": (FILES["a.json"][:-5], "not valid JSON"),
     "cut.jsonl": (FILES["a.jsonl"][:-5], "line 3 is not valid JSON"),
+    "late.jsonl": (b'{"text": "a"}\r\n' * 2500 + b"{", "line 2,501 is not valid JSON"),
     "two.json": (b'["a"] ["b"]', "more after the list"),
     "comma.json": (b'[{"text": "a"}, {"text": "b"} {"text": "c"}]', "entry 2 is not valid JSON"),
     "nul.json": (b'[{"text": "a", "\\u0000": 1}]', "NUL"),

@@ -4,21 +4,21 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from junco.readers.columns import SAMPLE_ROWS, check_width, is_text_name, listing
-from junco.readers.json_text import Nesting, list_entries, without_lone_surrogates
+from junco.readers.json_text import Nesting, check_nesting_of_lines, line_ends, list_entries, without_lone_surrogates
 from junco.readers.limits import CELLS_A_BATCH, MOST_DOCUMENT_BYTES, megabytes
 from junco.readers.options import ReadOptions
 from junco.readers.records import open_records
 from junco.readers.source import Chunks, NoMessages, ReadError, Source
 from junco.readers.streams import BLOCK_BYTES, TextFile, suffix_of
 
-Blocks = Iterator[tuple[list[bytes], float]]
+Blocks = Iterator[tuple[bytes, float]]
 """Records as lines of JSON, with the share of the file that has been read."""
 Types = dict[str, pl.DataType]
 
@@ -49,7 +49,9 @@ def open_json(file: TextFile, options: ReadOptions) -> Source:
 def _line_blocks(file: TextFile, *, of_strings: bool) -> Blocks:
     with file.open() as stream:
         for block in stream.blocks():
-            yield _as_objects(block.splitlines()) if of_strings else block.splitlines(), stream.progress
+            if b"\r" in block:
+                block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            yield _as_objects(block.splitlines()) if of_strings else block, stream.progress
 
 
 def _list_blocks(file: TextFile) -> Blocks:
@@ -58,8 +60,9 @@ def _list_blocks(file: TextFile) -> Blocks:
             yield _as_objects(entries), stream.progress
 
 
-def _as_objects(values: Iterable[bytes]) -> list[bytes]:
-    return [value if value[:1] == b"{" or not value.strip() else b'{"text":%b}' % value for value in values]
+def _as_objects(values: Iterable[bytes]) -> bytes:
+    lines = [value if value[:1] == b"{" or not value.strip() else b'{"text":%b}' % value for value in values]
+    return b"\n".join([*lines, b""])
 
 
 def _load_records(file: TextFile, options: ReadOptions) -> list[Any]:
@@ -99,7 +102,7 @@ def _open_blocks(path: Path, read_blocks: Callable[[], Blocks], unit: str, optio
     # A key may first appear on the last line, and an output file needs all its columns up front: hence two passes.
     types: Types = {}
     for run in _runs(read_blocks(), _RECORDS_AN_INFERENCE):
-        Nesting().follow(run.lines)
+        check_nesting_of_lines(run.lines)
         for name, dtype in _frame(run, unit, None).schema.items():
             types[name] = _common_type(types.get(name, dtype), dtype)
         check_width(len(types))
@@ -125,12 +128,14 @@ class _Run(NamedTuple):
 
 def _runs(blocks: Blocks, most_lines: int) -> Iterator[_Run]:
     above, before = 0, 0.0
-    for lines, progress in blocks:
-        for start in range(0, len(lines), most_lines):
-            if (run := b"\n".join(lines[start : start + most_lines])).strip():
-                done = before + (progress - before) * min((start + most_lines) / len(lines), 1)
-                yield _Run(without_lone_surrogates(run), above + start + 1, done)
-        above, before = above + len(lines), progress
+    for block, progress in blocks:
+        ends = line_ends(block)
+        cuts = [0, *(ends[most_lines - 1 : -1 : most_lines] + 1).tolist(), len(block)]
+        for number, (start, end) in enumerate(pairwise(cuts)):
+            if (run := block[start:end]) and not run.isspace():
+                done = before + (progress - before) * end / len(block)
+                yield _Run(without_lone_surrogates(run), above + number * most_lines + 1, done)
+        above, before = above + len(ends) - 1, progress
 
 
 def _frame(run: _Run, unit: str, types: Types | None) -> pl.DataFrame:

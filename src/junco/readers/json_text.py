@@ -11,6 +11,7 @@ from junco.readers.limits import MOST_JSON_DEPTH, MOST_ROW_BYTES, megabytes
 from junco.readers.source import ReadError
 
 _SURROGATE = re.compile(rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))")
+_MAYBE_SURROGATE = re.compile(rb"\\u[dD]")
 _IS_MARK = bytes(byte in b'"[]{},' for byte in range(256))
 _STEPS = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
 _QUOTE, _COMMA = b'",'
@@ -18,7 +19,7 @@ _QUOTE, _COMMA = b'",'
 
 def without_lone_surrogates(block: bytes) -> bytes:
     """Half an emoji, left where an exporter cut a text short, has no UTF-8 form."""
-    if b"\\ud" not in block and b"\\uD" not in block:
+    if not _MAYBE_SURROGATE.search(block):
         return block
     return _SURROGATE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], block)
 
@@ -46,6 +47,17 @@ class Nesting:
             raise ReadError(f"the JSON is nested too deeply, past the limit of {MOST_JSON_DEPTH} levels")
         self._depth, self._in_string = int(depths[-1]), not outside[-1]
         return places[np.flatnonzero((depths == 0) | ((depths == 1) & ((steps == 1) | (outside & (marks == _COMMA)))))]
+
+
+def line_ends(block: bytes) -> NDArray[np.intp]:
+    return np.append(np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")), len(block))
+
+
+def check_nesting_of_lines(block: bytes) -> None:
+    """Following costs more than parsing, so it is kept for when a line has enough brackets to be too deep."""
+    openings = np.flatnonzero(np.frombuffer(block, np.uint8) | 0x20 == ord("{"))  # and [
+    if np.diff(openings.searchsorted(line_ends(block)), prepend=0).max() > MOST_JSON_DEPTH:
+        Nesting().follow(block)
 
 
 def list_entries(blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
