@@ -89,8 +89,6 @@ def _load_records(file: TextFile, options: ReadOptions) -> list[Any]:
     if texts and isinstance(texts[0], list):
         columns = {name: column for name, column in document.items() if isinstance(column, list)}
         return [dict(zip(columns, row, strict=True)) for row in zip_longest(*columns.values())]
-    if not texts and not lists and [] in document.values():
-        raise NoMessages
     if texts or not lists:
         return [document]
     if len(lists) > 1:
