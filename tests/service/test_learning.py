@@ -142,6 +142,14 @@ def test_a_bad_upload_is_refused_at_once_and_not_kept(api, tmp_path, monkeypatch
     assert not list(tmp_path.iterdir()) and api.call("GET", "/v1/models") == []
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="memory is watched through /proc")
+def test_a_reader_that_outgrows_its_memory_is_stopped(api, monkeypatch):
+    greedy = "import time; held = b'a' * 60_000_000; time.sleep(60)"
+    monkeypatch.setattr("junco.moderation.learning.READER", [sys.executable, "-c", greedy])
+    monkeypatch.setattr("junco.moderation.learning._LARGEST_READER", 50)
+    assert "over 50 MB of memory" in api.call("POST", "/v1/models/upload", status=400)["error"]
+
+
 def test_a_model_that_is_worse_on_held_out_decisions_is_not_promoted(fast_detector, monkeypatch):
     def harmful(model, examples, in_full):
         """Right about what it is taught, but taught that the rest of its kind is spam."""

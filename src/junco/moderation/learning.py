@@ -24,7 +24,7 @@ from junco.moderation.settings import HOUR
 from junco.output import printable
 
 CHILD, READER = command_for("junco.moderation.retraining"), command_for("junco.moderation.uploads")
-_LONGEST_READ = 300  # seconds
+_LONGEST_READ, _LARGEST_READER = 300, 500  # seconds and megabytes
 _LONGEST_RUN = HOUR / 2  # with the wait for its turn
 _KEPT_VERSIONS = 10
 
@@ -169,7 +169,7 @@ async def _read(upload: Upload) -> Uploaded:
         return channel.receive(Uploaded | str)
 
     try:
-        answer = await asyncio.wait_for(in_child(READER, converse), _LONGEST_READ)
+        answer = await asyncio.wait_for(in_child(READER, converse, _LARGEST_READER), _LONGEST_READ)
     except (TimeoutError, OSError) as error:
         raise JuncoError(f"the upload could not be read: {str(error) or 'it took too long'}") from error
     if isinstance(answer, str):
