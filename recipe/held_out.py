@@ -19,7 +19,8 @@ SMALL_SOURCE = 1500  # a source with fewer messages of a class weighs less in pr
 SPAM_SHARE = 0.2  # the prior that scores are calibrated for
 WEIGH_LESS = ["youtube", "janitr", "scamspot", MODEL_WRITTEN]  # not real SMS or chat
 DOUBTFUL = pl.col("key").is_in(DOUBTFUL_HAM.read_text().split()[1:]).fill_null(False)
-CODE = ((pl.col("kind") == "otp") | (pl.col("source") == "otp")).fill_null(False)
+_OTP = ((pl.col("kind") == "otp") | (pl.col("source") == "otp")).fill_null(False)
+CODE = _OTP & pl.col("text").str.contains(r"\d")  # a few of those rows have only a link
 # A user's ham may be all of one genre. Each has a limit of its own, as a multiple of the budget.
 GENRES = [
     (pl.col("source").is_in(["smishx", "india-sms", "indonesian-sms", "thai-sms", "otp"]), 3.0),  # notices

@@ -16,6 +16,7 @@ from junco.training.lexical import fit_lexical
 from junco.training.tuning import Tuning
 from recipe.augmentation import augmented
 from recipe.dataset import PRESUMED, all_rows, examples_of, training_rows, with_mined_chat
+from recipe.pastes import with_pastes
 from recipe.sources import ALWAYS_TRAINED, FOLDS, MODEL_WRITTEN
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def lexical_tier(held_out: int | None) -> LexicalTier:
 
 
 def lexical_rows(held_out: int | None) -> pl.DataFrame:
-    return (
+    return with_pastes(
         augmented(training_rows(rows(), held_out), 2)
         .group_by("text", "spam", "kind", maintain_order=True)
         .agg(pl.col("weight").sum() / 2)
@@ -56,14 +57,14 @@ def lexical_rows(held_out: int | None) -> pl.DataFrame:
 
 
 def passage_weights(held_out: int | None) -> Weights:
-    """Small talk against everything else. Notices count with spam, so that a notice is not cut down to its link."""
+    """Small talk and pastes against the rest. Notices count with spam, so that none is cut down to its link."""
 
     def train() -> Weights:
         notice = pl.col("kind").is_in(["notice", "otp"]).fill_null(False)
         plain = pl.col("kind").eq("chat") | pl.col("source").is_in(PLAIN_TALK) | (PRESUMED & (pl.col("row") % 3 == 0))
         chosen = training_rows(rows(), held_out).filter(pl.col("spam") | notice | plain)
-        examples = examples_of(chosen.with_columns(spam=pl.col("spam") | notice, kind=pl.lit(None, pl.String)))
-        return fit_lexical(examples, penalty=1.0).weights
+        labelled = chosen.with_columns(spam=pl.col("spam") | notice, kind=pl.lit(None, pl.String))
+        return fit_lexical(examples_of(with_pastes(labelled)), penalty=1.0).weights
 
     return checkpoint(f"passages-{held_out}", train)
 

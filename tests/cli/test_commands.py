@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from junco import __version__
 from tests.messages import HAM, SCAM, labelled
 
 JUNCO = str(Path(sys.executable).with_name("junco"))
@@ -32,6 +33,10 @@ def test_check_prints_the_verdicts_of_the_library(detector):
     expected = [verdict.to_dict() for verdict in detector.check_many([SCAM, HAM])]
     for result in (junco("check", "--json", SCAM, HAM), junco("check", "--json", stdin=f"{SCAM}\r\n{HAM}")):
         assert [json.loads(line) for line in result.stdout.splitlines()] == expected
+
+
+def test_the_version_is_shown():
+    assert junco("--version").stdout == f"junco {__version__}\n"
 
 
 def test_check_marks_an_overlong_line_and_goes_on():

@@ -1,6 +1,8 @@
 import pickle
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from random import Random
 
 import numpy as np
 import polars as pl
@@ -12,6 +14,7 @@ from junco import Detector, JuncoError
 from junco.detector.cascade import Blend
 from junco.detector.policy import Policy
 from junco.detector.semantic import WINDOW, windows
+from junco.text.features import extract_all
 from junco.text.packing import MAX_CHARACTERS, pack
 from junco.training.lexical import feature_matrix
 from junco.training.remembering import with_encoder
@@ -70,6 +73,32 @@ def test_scoring_uses_the_features_that_training_does(fast_detector):
     assert tier.logits(pack([SCAM, HAM])) == pytest.approx(expected, abs=1e-4)
 
 
+def test_repeats_add_little_outside_prose(fast_detector):
+    tier = fast_detector.model.lexical
+    texts = [" ".join(f"Ann 07700900{number:03}" for number in range(40)), " ".join([PROMO] * 5)] * 2
+    counted = []
+    for text in texts:
+        features, uses = np.unique(extract_all(pack([text]))[0], return_counts=True)
+        weights = tier.weights[features] / 512 / np.sqrt(uses.sum())
+        counted.append((tier.bias + weights @ uses, max(tier.bias + weights @ uses.clip(max=2), 0) + 1))
+    assert all(limited < plain for plain, limited in counted)
+    assert tier.logits(pack(texts)) == pytest.approx([counted[0][1], counted[1][0]] * 2)
+
+
+@pytest.mark.parametrize("items", [6, 20, 100])
+def test_honest_lists_and_keys_are_not_blocked(any_detector, items):
+    random = Random(items)
+    makers = [
+        lambda: str(random.randrange(10**5)),
+        lambda: ".".join(map(str, random.randbytes(4))),
+        lambda: f"{random.choice(['Ann', 'Raj', 'Kim'])} 07700 900{random.randrange(1000):03}",
+        lambda: f"{random.choice(['fuel', 'hotel', 'food'])} £{random.randrange(200)}.50",
+    ]
+    texts = ["\n".join(make() for _ in range(items)) for make in makers]
+    texts.append(f"here's my key: ssh-rsa {b64encode(random.randbytes(4 * items)).decode()} me@laptop")
+    assert "block" not in [verdict.action for verdict in any_detector.check_many(texts)]
+
+
 def test_the_semantic_tier_credits_what_it_relied_on(detector):
     tier = detector.model.escalation.tier
     parts = ["we met at the library yesterday. ", "earn 500 dollars a day from home, dm me. ", "the weather was nice"]
@@ -105,6 +134,11 @@ def test_a_pitch_is_found_anywhere_in_a_long_message(detector, place):
     talk = [f"On day {day} we walked along the river and talked about the garden and the kids." for day in range(40)]
     assert not detector.check(" ".join(talk)).flagged
     assert detector.check(" ".join([*talk[:place], SCAM, *talk[place:]])).flagged
+
+
+def test_a_timetable_does_not_hide_a_pitch(detector):
+    times = " ".join(f"{6 + minutes // 60}:{minutes % 60:02}" for minutes in range(0, 900, 25))
+    assert [verdict.flagged for verdict in detector.check_many([times, f"{SCAM} {times}"])] == [False, True]
 
 
 @given(st.integers(0, 2000))

@@ -100,7 +100,7 @@ class Detector:
         flagged = actions.nonzero()[0]
         if len(flagged):
             suspects = packed.take(flagged)
-            scam = self.model.lexical.scam_logits(suspects) if reading.scam is None else reading.scam[flagged]
+            scam = self.model.lexical.read(suspects).scam if reading.scam is None else reading.scam[flagged]
             kinds[flagged] = np.where(scam < 0, PROMO, SCAM) if self.model.has_kinds else SCAM
             cannot_block = scripts_used(suspects) @ self._unlearnt_scripts
             cannot_block |= (kinds[flagged] == PROMO) & (reading.scores[flagged] <= self._lowest_promotion_block)

@@ -1,6 +1,7 @@
 """The lexical tier: a linear model on hashed features.
 
-A message's logit is the bias plus the sum of its features' weights over the square root of their number.
+A message's logit is the bias plus the sum of its features' weights over the square root of their number, with a
+limit on what repeats add.
 """
 
 from dataclasses import dataclass
@@ -10,15 +11,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from junco.detector.spans import Spans, make_spans, pick_spans
+from junco.text.cells import CLASS, DIGIT, UNSPACED, Cells
 from junco.text.compiling import allocation_free, at, compiled, inlined
-from junco.text.features import GRAMS, Buffers, Features, extract, make_buffers
+from junco.text.features import BUCKETS, GRAMS, Buffers, Features, extract, make_buffers
 from junco.text.packing import Bytes, Offsets, Packed
 
 Floats: TypeAlias = NDArray[np.float64]
 Weights: TypeAlias = NDArray[np.int16]
+Uses: TypeAlias = NDArray[np.uint8]
 
 UNIT = 512  # a stored weight of this size is 1.0
-_NO_CREDIT = np.zeros(0)
+# Outside prose, the uses of features after their second add at most 1 to a positive logit.
+USES_THAT_COUNT, MOST_FROM_REPEATS = 2, 1.0
+PROSE_LETTERS = 0.65  # the share of letters, with spaces counted among the characters
+_NO_CREDIT, _NO_WEIGHTS = np.zeros(0), np.zeros(0, np.int16)
 
 
 class LexicalReading(NamedTuple):
@@ -36,28 +42,48 @@ def _logit(weights: Weights, features: Features, count: int) -> float:
     return total / (UNIT * np.sqrt(count))
 
 
-@compiled
-def _logits(data: Bytes, starts: Offsets, ends: Offsets, weights: Weights, bias: float) -> Floats:
-    buffers = make_buffers(starts, ends)
-    features = buffers.features
-    logits = np.empty(len(starts))
-    for row in range(len(starts)):
-        logits[row] = bias + _logit(weights, features, extract(data, starts[row], ends[row], buffers)[1])
-    return logits
+@inlined
+def _is_prose(cells: Cells, count: int) -> bool:
+    letters = 0
+    for index in range(count):
+        letters += UNSPACED <= cells[at(index)] & CLASS < DIGIT
+    return letters >= PROSE_LETTERS * count
+
+
+@allocation_free
+def _with_repeats_limited(logit: float, weights: Weights, features: Features, count: int, uses: Uses) -> float:
+    """A list of forty phone numbers is no likelier to be spam than a list of two. `uses` is zeros, and is left so."""
+    excess = 0
+    for index in range(count):
+        feature = at(features[at(index)])
+        spent = uses[feature] == USES_THAT_COUNT
+        excess += spent * weights[feature]
+        uses[feature] += not spent
+    for index in range(count):
+        uses[at(features[at(index)])] = 0
+    return min(logit, max(logit - excess / (UNIT * np.sqrt(count)), 0) + MOST_FROM_REPEATS)
 
 
 @compiled
-def _read(data: Bytes, starts: Offsets, ends: Offsets, weights: Weights, scam_weights: Weights) -> Floats:
-    """The fields of a `LexicalReading`, without the biases."""
+def _read(
+    data: Bytes, starts: Offsets, ends: Offsets, weights: Weights, bias: float, scam_weights: Weights, scam_bias: float
+) -> Floats:
+    """The fields of a `LexicalReading`; with no `scam_weights`, the first alone."""
     buffers = make_buffers(starts, ends)
-    features = buffers.features
-    fields = np.empty((3, len(starts)))
+    cells, features, uses = buffers.cells, buffers.features, np.zeros(0, np.uint8)
+    fields = np.empty((3 if len(scam_weights) else 1, len(starts)))
     for row in range(len(starts)):
-        total, familiar = extract(data, starts[row], ends[row], buffers)[1], 0
-        for index in range(total):
-            familiar += weights[features[at(index)]] & 1
-        fields[0, row], fields[1, row] = _logit(weights, features, total), familiar / total
-        fields[2, row] = _logit(scam_weights, features, total)
+        count, total = extract(data, starts[row], ends[row], buffers)
+        logit, familiar = bias + _logit(weights, features, total), 0
+        if logit > MOST_FROM_REPEATS and not _is_prose(cells, count):
+            if not len(uses):
+                uses = np.zeros(BUCKETS, np.uint8)
+            logit = _with_repeats_limited(logit, weights, features, total, uses)
+        fields[0, row] = logit
+        if len(scam_weights):
+            for index in range(total):
+                familiar += weights[features[at(index)]] & 1
+            fields[1, row], fields[2, row] = familiar / total, scam_bias + _logit(scam_weights, features, total)
     return fields
 
 
@@ -102,15 +128,12 @@ class LexicalTier:
     scam_bias: float
 
     def logits(self, packed: Packed) -> Floats:
-        return _logits(packed.data, packed.starts, packed.ends, self.weights, self.bias)
-
-    def scam_logits(self, packed: Packed) -> Floats:
-        return _logits(packed.data, packed.starts, packed.ends, self.scam_weights, self.scam_bias)
+        return _read(packed.data, packed.starts, packed.ends, self.weights, self.bias, _NO_WEIGHTS, 0.0)[0]
 
     def read(self, packed: Packed) -> LexicalReading:
         """All that the cascade needs to know."""
-        logit, familiarity, scam = _read(packed.data, packed.starts, packed.ends, self.weights, self.scam_weights)
-        return LexicalReading(self.bias + logit, familiarity, self.scam_bias + scam)
+        parts = self.weights, self.bias, self.scam_weights, self.scam_bias
+        return LexicalReading(*_read(packed.data, packed.starts, packed.ends, *parts))
 
     def explain(self, packed: Packed, slope: float, other: Floats = _NO_CREDIT) -> Spans:
         """The spans that add most to each logit, weighed by what they add once it is multiplied by `slope`.

@@ -123,8 +123,8 @@ def _with_lexical_change(base: Model, change: Floats) -> Model:
 
 
 def _lexical_logits(model: Model, lesson: _Lesson) -> tuple[Floats, Floats]:
-    packed = pack(lesson.texts)
-    return model.lexical.logits(packed), model.lexical.scam_logits(packed)
+    reading = model.lexical.read(pack(lesson.texts))
+    return reading.logit, reading.scam
 
 
 def _against_the_semantic_tier(
