@@ -1,5 +1,6 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import gzip
 import os
 import re
 import shlex
@@ -13,6 +14,7 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 from junco.cli import app
+from junco.training.tuning import Tuning
 from tests import exports
 from tests.messages import HAM, SCAM, labelled
 from tests.servers import TOKEN, in_thread
@@ -20,6 +22,8 @@ from tests.servers import TOKEN, in_thread
 ROOT = Path(__file__).parents[1]
 PAGES = {page.stem: page for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))}
 TEXTS, LABELS = labelled(90)
+# These need a server, a cluster, a hub model or the public data. They are only parsed here.
+NEEDS_MORE = re.compile(r"^(serve|import|lab replicate)|--ray|sentence-vote|\.jsonl\.[gx]z|coin/|SMSSpam")
 
 
 def blocks(page, language):
@@ -32,15 +36,25 @@ def commands(page):
     return [shlex.split(match[1], comments=True) for match in found if match]
 
 
+def runnable(page):
+    return [words for words in commands(page) if not NEEDS_MORE.search(" ".join(words))]
+
+
 @pytest.fixture
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("messages.csv", "labelled.csv", "sms.csv"):
-        pl.DataFrame({"label": LABELS, "body": TEXTS}).write_csv(name)
-    for name, text in {"our-chat.txt": HAM, "chat.txt": HAM, "spam.txt": SCAM}.items():
-        Path(name).write_text(text)
-    for name in ("telegram-export", "ChatExport", "."):
-        exports.write_json(tmp_path / name, exports.chat([exports.entry(1, "Ann", HAM)]))
+    table = pl.DataFrame({"label": LABELS, "body": TEXTS})
+    for name in ("messages.csv", "labelled.csv"):
+        table.write_csv(name)
+    table.with_columns(pl.col("label") * (1 + pl.int_range(pl.len()) % 2)).write_csv("sms.csv")
+    Path("old.csv.gz").write_bytes(gzip.compress(table.write_csv().encode()))
+    spam, ham = (table.filter(label=label)["body"].to_list() for label in (True, False))
+    for name, texts in {"our-chat": [HAM], "chat": [HAM], "spam": [SCAM], "missed": [SCAM], "ads": spam}.items():
+        Path(f"{name}.txt").write_text("\n".join(texts))
+    folders = "telegram-export ChatExport ChatExport_2024-03-01 Downloads new-exports exports/club ."
+    for number, (name, texts) in enumerate((dict.fromkeys(folders.split(), ham) | {"exports/shop": spam}).items()):
+        entries = [exports.entry(row + 1, f"Member {row}", f"hello {text}") for row, text in enumerate(texts)]
+        exports.write_json(tmp_path / name, exports.chat(entries) | {"name": name, "id": number + 1})
 
 
 @pytest.mark.parametrize("words", [words for page in PAGES for words in commands(page)], ids=" ".join)
@@ -51,13 +65,12 @@ def test_a_command_has_the_options_that_it_is_shown_with(words):
     assert command.make_context("junco", words).args == []
 
 
-@pytest.mark.parametrize("page", ["README", "verdicts", "scan"])
-def test_the_first_commands_that_a_user_meets_run(page, files):
-    local = [words for words in commands(page) if words[0] != "serve" and not {"--ray", "*.csv.gz"} & {*words}]
-    assert local
-    for words in local:
+@pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)])
+def test_the_commands_run(page, files, tiny_encoder, monkeypatch):
+    monkeypatch.setattr(Tuning, "encoder", tiny_encoder)
+    for words in runnable(page):
         result = CliRunner().invoke(app, words, input=HAM)
-        assert result.exit_code == 0, (words, result.exception)
+        assert result.exit_code == 0, (words, result.exception, result.output)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from junco.cli.chats_display import say, show
+from junco.cli.chats_display import show
 from junco.cli.chats_options import Blocks, ChatArguments, Idf, read_chats, taking_tokenizer
 from junco.cli.file_options import taking_file_options
 from junco.cli.lab_options import Folds, Jobs, Output
 from junco.cli.options import Seed
+from junco.cli.terminal import note, say
 from junco.errors import JuncoError
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ def compare(
     _show_summary(compared)
     say(f"The report is {output / REPORT}")
     if compared.failed:
-        say(f"junco: no result for {compared.failed:,} of the pairs; the report gives the cause", err=True)
+        note(f"junco: no result for {compared.failed:,} of the pairs; the report gives the cause")
         raise typer.Exit(1)
 
 

@@ -3,19 +3,13 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import typer
-
+from junco.cli.terminal import say
 from junco.output import printable
 
 if TYPE_CHECKING:
     import polars as pl
 
 _MOST_ROWS = 1000  # Rich takes a millisecond a row
-
-
-def say(*lines: str, err: bool = False) -> None:
-    for line in lines:
-        typer.echo(printable(line), err=err)
 
 
 def show(frame: "pl.DataFrame", style: str = ".3f", **styles: str) -> None:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from junco.cli.chats_display import say
 from junco.cli.grouping import taking
+from junco.cli.terminal import note
 
 if TYPE_CHECKING:
     from junco.chats.loading import Chats
@@ -40,7 +40,7 @@ def read_chats(
 
     sides = load_chats(*([*map(Selection.parse, group)] for group in groups), options=reading, blocks=blocks)
     refuse_to_replace([source for side in sides for source in side.sources], *outputs)
-    say(*notes_of(*sides), err=True)
+    note(*notes_of(*sides))
     return sides
 
 

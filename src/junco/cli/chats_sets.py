@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from junco.cli.chats_display import say, show, write
+from junco.cli.chats_display import show, write
 from junco.cli.chats_options import (
     Blocks,
     ChatArguments,
@@ -20,6 +20,7 @@ from junco.cli.chats_options import (
 )
 from junco.cli.file_options import taking_file_options
 from junco.cli.options import Seed
+from junco.cli.terminal import say
 from junco.errors import JuncoError
 from junco.output import check_destination
 

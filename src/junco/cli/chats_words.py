@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from junco.cli.chats_display import say, show, write
+from junco.cli.chats_display import show, write
 from junco.cli.chats_options import Blocks, Percentile, Table, Top, check_table, read_chats, taking_tokenizer
 from junco.cli.file_options import taking_file_options
+from junco.cli.terminal import note, say
 
 if TYPE_CHECKING:
     from junco.chats.loading import Chats
@@ -65,7 +66,7 @@ def words(
 def _name(argument: str, chats: "Chats") -> str:
     names = chats.messages["chat"].unique()
     if len(names) > 1:
-        say(f"{argument}: took its {len(names):,} chats as one; :chat=NAME picks one", err=True)
+        note(f"{argument}: took its {len(names):,} chats as one; :chat=NAME picks one")
     return names[0] if len(names) == 1 else argument
 
 

@@ -9,6 +9,7 @@ import typer
 
 from junco.cli import lab_options, options
 from junco.cli.file_options import taking_labelled_file_options
+from junco.cli.terminal import note
 from junco.errors import JuncoError
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def compare(
 ) -> None:
     """Run any mix of methods on the same splits."""
     from junco.cli.lab_run import run_experiment
-    from junco.cli.learning import note, refuse_options
+    from junco.cli.learning import refuse_options
     from junco.lab.experiment import Experiment
     from junco.lab.protocol import Protocol
     from junco.methods.catalogue import missing_modules, select

@@ -1,18 +1,15 @@
 """What a resumable run shows while it works, and when it is interrupted."""
 
 import signal
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
 
-from junco.cli.chats_display import say
+from junco.cli.terminal import note, progress_bars
 from junco.lab.runner import Display
 from junco.output import printable
 
@@ -22,9 +19,8 @@ _LOG_SECONDS = 20
 @contextmanager
 def resumable() -> Iterator[Display]:
     """Two bars on a terminal, and otherwise a line now and then."""
-    note = partial(say, err=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bars:
+    with progress_bars(*columns) as bars:
         overall, step = bars.add_task("Starting", total=None), bars.add_task("", visible=False)
         logged = time.monotonic()
 

@@ -8,7 +8,8 @@ import typer
 
 from junco.cli.lab_display import leaderboard_lines
 from junco.cli.lab_progress import resumable
-from junco.cli.learning import note, read_examples
+from junco.cli.learning import read_examples
+from junco.cli.terminal import note
 from junco.errors import JuncoError
 from junco.lab.applying import NewMessages
 from junco.lab.experiment import Experiment

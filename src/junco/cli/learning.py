@@ -1,27 +1,19 @@
 """What `train` and `eval` share: reading labelled files, the tuning options, and showing progress."""
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-import typer
-from rich.console import Console
-from rich.progress import Progress
 
+from junco.cli.terminal import note, progress_bars
 from junco.errors import JuncoError
-from junco.output import printable
 from junco.readers import ReadOptions, read_labelled
 from junco.text.packing import pack_marking_refused
 from junco.training.examples import Examples
 from junco.training.tuning import Tuning, require_lab_extra
 
 Paths = list[Path] | None
-
-
-def note(text: str) -> None:
-    typer.echo(printable(text), err=True)
 
 
 def read_examples(files: Paths, spam: Paths, ham: Paths, options: ReadOptions) -> Examples:
@@ -60,7 +52,7 @@ def tuning_for(fast: bool, encoder: str | None, layers: int | None, epochs: floa
 @contextmanager
 def progress_display() -> Iterator[Callable[[str], Callable[[int, int], None]]]:
     """Yields a function that names the current stage and returns the callback for its progress."""
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
+    with progress_bars() as progress:
 
         def stage(description: str) -> Callable[[int, int], None]:
             for finished in progress.task_ids:

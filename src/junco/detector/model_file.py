@@ -68,7 +68,7 @@ def load_model(path: Path | None = None, *, fast: bool = False) -> Model:
             if version == str(FORMAT_VERSION):
                 return _read(file, fast)
     except (SafetensorError, KeyError, TypeError, ValueError, zlib.error) as error:
-        raise JuncoError(f"{path} is not a junco model, or is damaged") from error
+        raise JuncoError(f"{path} is not a junco model from `junco train`, or is damaged") from error
     raise JuncoError(f"{path} has format {version}, and this junco reads format {FORMAT_VERSION}: upgrade junco")
 
 

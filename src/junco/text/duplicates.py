@@ -46,9 +46,11 @@ def near_duplicate_groups(packed: Packed) -> NDArray[np.int32]:
     for band in np.split(signatures, _BANDS, axis=1):
         keys = np.ascontiguousarray(band).view(f"V{band.itemsize * _BAND_SIZE}").ravel()
         _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-        alike = (signatures == signatures[first[inverse]]).mean(axis=1) >= SIMILARITY
-        rows.append(alike.nonzero()[0])
-        partners.append(first[inverse][alike])
+        partner = first[inverse]
+        later = np.flatnonzero(partner != np.arange(len(keys)))
+        alike = later[(signatures[later] == signatures[partner[later]]).mean(axis=1) >= SIMILARITY]
+        rows.append(alike)
+        partners.append(partner[alike])
     edges = np.concatenate(rows), np.concatenate(partners)
     graph = coo_array((np.ones(len(edges[0])), edges), shape=(len(signatures),) * 2)
     groups: NDArray[np.int32] = connected_components(graph, directed=False)[1]
