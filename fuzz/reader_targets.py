@@ -16,10 +16,10 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from junco import JuncoError
 from junco.readers import ReadOptions, open_source, read_labelled
 from junco.readers.chat_columns import chat_columns
 from junco.readers.json_text import list_entries
+from junco.readers.source import ReadError
 from junco.scanning.writers import open_writer
 from tests import exports
 from tests.messages import HAM, SCAM
@@ -64,7 +64,7 @@ def json_list(data: bytes, _: Path) -> None:
     """Splitting agrees with Python's parser, wherever the blocks end."""
     size, content = sum(data[:1]) + 1, b"[" + data[1:]
     entries = None
-    with suppress(JuncoError):
+    with suppress(ReadError):
         blocks = (content[start : start + size] for start in range(0, len(content), size))
         entries = [entry for run in list_entries(blocks) for entry in run]
     try:
