@@ -13,8 +13,8 @@ import typer
 
 from junco.cli.file_options import taking_file_options
 from junco.cli.options import AllowPromotions, Fast, Json, Model
+from junco.cli.terminal import note, progress_bars, say
 from junco.errors import JuncoError, require_extra
-from junco.output import printable
 
 if TYPE_CHECKING:
     from junco.readers import ReadOptions
@@ -29,7 +29,7 @@ def scan(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...",
+            metavar="FILE",
             help="Tables, lines of text, Telegram exports, folders, or patterns in quotes.",
         ),
     ],
@@ -73,8 +73,7 @@ def scan(
             summary = scan_files(files, detector, output, reading, on_progress, report)
     seconds = time.perf_counter() - started
 
-    for note in summary.notes:
-        typer.echo(printable(note), err=True)
+    note(*summary.notes)
     if as_json:
         actions = {action: summary.actions[action] for action in _ACTIONS}
         typer.echo(
@@ -85,8 +84,7 @@ def scan(
     lines += _summary_lines(summary, seconds)
     written = [f"Wrote {path}" for path in (output, report) if path]
     lines += written or ["Add -o verdicts.csv to keep every verdict, or --report page.html for an overview."]
-    for line in lines:
-        typer.echo(printable(line))
+    say(*lines)
 
 
 @contextmanager
@@ -119,11 +117,10 @@ def _progress_bar() -> Iterator[Callable[[float, int], None] | None]:
     if not sys.stderr.isatty():
         yield None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+    from rich.progress import BarColumn, TaskProgressColumn, TimeRemainingColumn
 
     columns = (BarColumn(), TaskProgressColumn(), "{task.fields[messages]:,} messages", TimeRemainingColumn())
-    with Progress("Scanning", *columns, console=Console(stderr=True), transient=True) as progress:
+    with progress_bars("Scanning", *columns) as progress:
         task = progress.add_task("", total=1, messages=0)
         yield lambda done, messages: progress.update(task, completed=done, messages=messages)
 
