@@ -44,9 +44,9 @@ def runnable(page):
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     table = pl.DataFrame({"label": LABELS, "body": TEXTS})
-    for name in ("messages.csv", "labelled.csv"):
+    for name in ("messages.csv", "labelled.csv", "sms.csv"):
         table.write_csv(name)
-    table.with_columns(pl.col("label") * (1 + pl.int_range(pl.len()) % 2)).write_csv("sms.csv")
+    table.with_columns(pl.col("label") * (1 + pl.int_range(pl.len()) % 2)).write_csv("graded.csv")
     Path("old.csv.gz").write_bytes(gzip.compress(table.write_csv().encode()))
     spam, ham = (table.filter(label=label)["body"].to_list() for label in (True, False))
     for name, texts in {"our-chat": [HAM], "chat": [HAM], "spam": [SCAM], "missed": [SCAM], "ads": spam}.items():

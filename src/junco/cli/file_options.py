@@ -7,61 +7,31 @@ from typer import Option
 
 from junco.cli.grouping import taking
 
-_PANEL = "Reading files (needed only when a file is ambiguous)"
-
 TextColumn = Annotated[
-    str | None,
-    Option("--text-column", metavar="NAME", help="The column of messages, by name or number.", rich_help_panel=_PANEL),
+    str | None, Option("--text-column", metavar="NAME", help="The column of messages, by name or number.")
 ]
 LabelColumn = Annotated[
-    str | None,
-    Option("--label-column", metavar="NAME", help="The column of labels, by name or number.", rich_help_panel=_PANEL),
+    str | None, Option("--label-column", metavar="NAME", help="The column of labels, by name or number.")
 ]
 ChatColumn = Annotated[
-    str | None,
-    Option("--chat-column", metavar="NAME", help="The column that names each message's chat.", rich_help_panel=_PANEL),
+    str | None, Option("--chat-column", metavar="NAME", help="The column that names each message's chat.")
 ]
-SenderColumn = Annotated[
-    str | None,
-    Option("--sender-column", metavar="NAME", help="The column of senders.", rich_help_panel=_PANEL),
-]
-TimeColumn = Annotated[
-    str | None,
-    Option("--time-column", metavar="NAME", help="The column of times.", rich_help_panel=_PANEL),
-]
+SenderColumn = Annotated[str | None, Option("--sender-column", metavar="NAME", help="The column of senders.")]
+TimeColumn = Annotated[str | None, Option("--time-column", metavar="NAME", help="The column of times.")]
 SpamLabels = Annotated[
     list[str] | None,
-    Option(
-        "--spam-label",
-        metavar="LABEL",
-        help="A label that means spam; repeat for several. Other labels then mean ham.",
-        rich_help_panel=_PANEL,
-    ),
+    Option("--spam-label", metavar="LABEL", help="A label that means spam; repeat for several. Others then mean ham."),
 ]
 Encoding = Annotated[
-    str | None,
-    Option("--encoding", metavar="NAME", help="The text encoding, such as utf-8 or cp1254.", rich_help_panel=_PANEL),
+    str | None, Option("--encoding", metavar="NAME", help="The text encoding, such as utf-8 or cp1254.")
 ]
 Format = Annotated[
-    str | None,
-    Option("--format", metavar="NAME", help="csv, tsv, json, jsonl, parquet, xlsx or lines.", rich_help_panel=_PANEL),
+    str | None, Option("--format", metavar="NAME", help="csv, tsv, json, jsonl, parquet, xlsx or lines.")
 ]
-Separator = Annotated[
-    str | None,
-    Option("--separator", metavar="CHAR", help="The character between fields, or tab.", rich_help_panel=_PANEL),
-]
-Header = Annotated[
-    bool | None,
-    Option("--header/--no-header", help="Whether the first row names the columns.", rich_help_panel=_PANEL),
-]
-Quotes = Annotated[
-    bool | None,
-    Option("--quotes/--no-quotes", help="Whether double quotes enclose fields.", rich_help_panel=_PANEL),
-]
-Sheet = Annotated[
-    str | None,
-    Option("--sheet", metavar="NAME", help="The sheet to read from a workbook.", rich_help_panel=_PANEL),
-]
+Separator = Annotated[str | None, Option("--separator", metavar="CHAR", help="The character between fields, or tab.")]
+Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")]
+Quotes = Annotated[bool | None, Option("--quotes/--no-quotes", help="Whether double quotes enclose fields.")]
+Sheet = Annotated[str | None, Option("--sheet", metavar="NAME", help="The sheet to read from a workbook.")]
 
 _taking = partial(taking, "reading", "junco.readers:ReadOptions", text_column=TextColumn)
 _LAYOUT = {

@@ -72,12 +72,7 @@ _DATES = (
     rf"^{_WEEKDAY}{_DAY}[- ]{_MONTH_NAME}[- ]{_YEAR},?{_CLOCK}",
     rf"^{_WEEKDAY}{_MONTH_NAME} {_DAY},? {_YEAR},?{_CLOCK}",
 )
-_MONTHS = {
-    name: str(number)
-    for number, name in enumerate(
-        ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"], 1
-    )
-}
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
 class ChatColumns:
@@ -166,7 +161,7 @@ def _times(written: pl.Series) -> pl.Series:
         if parts["year"].null_count() > written.null_count():
             other = written.str.extract_groups(form).struct.unnest()
             parts = parts.select(pl.col(name).fill_null(other[name]) for name in parts.columns)
-    month = pl.col("month").str.to_lowercase().replace(_MONTHS)
+    month = pl.col("month").str.to_lowercase().replace({name: str(number) for number, name in enumerate(_MONTHS, 1)})
     hour, half = pl.col("hour").cast(pl.Int8, strict=False).fill_null(0), pl.col("half").str.to_lowercase()
     hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
     minute, second = pl.col("minute").fill_null("0"), pl.col("second").fill_null("0")
