@@ -120,7 +120,7 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as folder:
                 costs.append(door(messages(stream, size), Path(folder)))
         small, large = costs
-        added = 1e6 * (large.seconds - small.seconds) / (9 * count)
+        added = 1e6 * max(large.seconds - small.seconds, 0) / (9 * count)
         figures = (
             f"{small.seconds:.1f} | {large.seconds:.1f} | {added:,.0f} | {small.megabytes:.0f} | {large.megabytes:.0f}"
         )
