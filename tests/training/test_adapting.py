@@ -33,6 +33,12 @@ def test_one_spam_is_learnt_and_newcomers_are_still_allowed(any_detector):
     assert not any(each.flagged for each in adapted.check_many([HAM, "Hi all, how do I install this on Windows?"]))
 
 
+def test_spam_that_is_mostly_repeats_can_be_taught(fast_detector):
+    flood = "🐸🌵🎺 " * 12
+    adapted = Detector(adapt(fast_detector.model, Examples.of([flood], [1])))
+    assert not fast_detector.check(flood).flagged and adapted.check(flood).flagged
+
+
 def test_a_kind_can_be_taught(any_detector):
     adapted = adapt(any_detector.model, Examples.of([PROMO], [1], ["scam"]))
     assert Detector(adapted, allow_promotions=True).check(PROMO).flagged

@@ -14,6 +14,7 @@ from junco.detector.spans import Spans, make_spans, pick_spans
 from junco.text.cells import CLASS, DIGIT, UNSPACED, Cells
 from junco.text.compiling import allocation_free, at, compiled, inlined
 from junco.text.features import BUCKETS, GRAMS, Buffers, Features, extract, make_buffers
+from junco.text.folding import folded_cells
 from junco.text.packing import Bytes, Offsets, Packed
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -48,6 +49,11 @@ def _is_prose(cells: Cells, count: int) -> bool:
     for index in range(count):
         letters += UNSPACED <= cells[at(index)] & CLASS < DIGIT
     return letters >= PROSE_LETTERS * count
+
+
+def is_prose(packed: Packed) -> NDArray[np.bool_]:
+    every = (folded_cells(packed, row) for row in range(len(packed.starts)))
+    return np.array([_is_prose(cells, len(cells)) for cells in every], np.bool_)
 
 
 @allocation_free

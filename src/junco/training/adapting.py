@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from junco.detector.cascade import Blend, probability
-from junco.detector.lexical import UNIT, Floats, quantise
+from junco.detector.lexical import UNIT, Floats, is_prose, quantise
 from junco.detector.model import Escalation, Model
 from junco.detector.passages import passages
 from junco.detector.policy import check_budget
@@ -146,7 +146,11 @@ def _against_the_semantic_tier(
 
 
 def _lexical_change(base: Model, lesson: _Lesson) -> Floats:
-    matrix, logits, change = feature_matrix(lesson.texts), _lexical_logits(base, lesson), np.zeros((2, BUCKETS))
+    # Outside prose repeats add little, so such spam has to be learnt without them.
+    spam = np.flatnonzero(lesson.taught & (lesson.answers[0] >= 0.5))
+    lists = spam[~is_prose(pack(lesson.texts[spam]))]
+    matrix, logits, change = feature_matrix(lesson.texts, lists), _lexical_logits(base, lesson), np.zeros((2, BUCKETS))
+    logits[0][lists] = base.lexical.bias + matrix[lists] @ (base.lexical.weights / UNIT)
     for question in lesson.questions:
         blend = (base.blend, Blend())[question]
         log_odds = blend(logits[question])

@@ -1,11 +1,12 @@
 """Fit the lexical tier."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from junco.detector.lexical import Floats, LexicalTier, quantise
+from junco.detector.lexical import USES_THAT_COUNT, Floats, LexicalTier, quantise
 from junco.text.features import BUCKETS, extract_all
 from junco.text.packing import pack
 from junco.training.examples import Examples
@@ -14,8 +15,8 @@ from junco.training.logistic import fit_logistic
 _FAMILIAR_BUCKETS = BUCKETS // 5  # at most; were all marked, collisions would make any text look familiar
 
 
-def feature_matrix(texts: Any) -> Any:
-    """A sparse row a message, such that its product with the weights is the lexical tier's logit."""
+def feature_matrix(texts: Any, without_repeats: Iterable[int] = ()) -> Any:
+    """A sparse row a message, such that its product with the weights is the logit before any limit on repeats."""
     features, offsets = extract_all(pack(texts))
     sizes = np.diff(offsets)
     values = np.repeat(1 / np.sqrt(sizes, dtype=np.float32), sizes)
@@ -23,6 +24,9 @@ def feature_matrix(texts: Any) -> Any:
     columns = features.view(np.int32).astype(index, copy=False)
     matrix = csr_array((values, columns, offsets.astype(index)), shape=(len(sizes), BUCKETS))
     matrix.sum_duplicates()
+    for row in without_repeats:
+        own = matrix.data[matrix.indptr[row] : matrix.indptr[row + 1]]
+        own.clip(max=USES_THAT_COUNT / np.sqrt(sizes[row]), out=own)
     return matrix
 
 
