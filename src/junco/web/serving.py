@@ -3,6 +3,7 @@
 import gc
 import os
 import socket
+from typing import Any
 
 import uvicorn
 from litestar import Litestar
@@ -18,7 +19,7 @@ class _Protocol(HttpToolsProtocol):
 
     _since_progress = 0  # bytes
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: Any) -> None:  # its type differs between versions of Uvicorn
         self._since_progress += len(data)
         super().data_received(data)
         if self._since_progress > _HEADER_BYTES and not self.transport.is_closing():
