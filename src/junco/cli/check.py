@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from junco.cli.options import AllowPromotions, Fast, Json, Model
+from junco.cli.terminal import note
 from junco.errors import JuncoError
 from junco.output import printable
 
@@ -33,7 +34,7 @@ def check(
     from junco import Detector
 
     if texts and sys.stderr.isatty() and os.path.exists(texts[0]):  # noqa: PTH110 - Path raises on a long text
-        typer.echo("junco: check judges the words that it is given; for a file, use `junco scan`", err=True)
+        note("junco: check judges the words that it is given; for a file, use `junco scan`")
     detector = Detector.load(model, fast=fast, allow_promotions=allow_promotions)
     refused, number = False, 0
     for batch in [texts] if texts else _input_batches():
@@ -42,7 +43,7 @@ def check(
             number += 1
             if isinstance(outcome, JuncoError):
                 refused = True
-                typer.echo(f"junco: message {number:,}: {outcome}", err=True)
+                note(f"junco: message {number:,}: {outcome}")
                 empty = dict.fromkeys(("score", "action", "kind", "tier"))
                 lines += [json.dumps(empty | {"reasons": [], "error": str(outcome)})] if as_json else []
             else:
@@ -58,7 +59,7 @@ def _input_batches() -> Iterator[list[str]]:
     from junco.text.packing import MAX_CHARACTERS
 
     if sys.stdin.isatty():
-        typer.echo("Type one message a line. Ctrl-D ends.", err=True)
+        note("Type one message a line. Ctrl-D ends.")
     pending = b""
     while chunk := sys.stdin.buffer.read1(_CHUNK_BYTES):  # type: ignore[union-attr]
         *lines, pending = (pending + chunk).split(b"\n")

@@ -7,8 +7,8 @@ import typer
 
 from junco.cli import options
 from junco.cli.serve import DEFAULT_DATABASE, SERVER_MODULES, DatabaseUrl
+from junco.cli.terminal import say
 from junco.errors import require_extra
-from junco.output import printable
 
 app = typer.Typer(help="Move in from another tool.", no_args_is_help=True)
 
@@ -37,6 +37,6 @@ def tg_spam(
 
     async def report() -> None:
         async for line in move_in(core, chat, held):
-            typer.echo(printable(line))
+            say(line)
 
     asyncio.run(report())

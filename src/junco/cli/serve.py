@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from junco.cli import options
+from junco.cli.terminal import note
 from junco.errors import JuncoError, require_extra
 
 DEFAULT_DATABASE = "sqlite:///junco.db"
@@ -74,5 +75,5 @@ def _admin_token(host: str) -> str:
     if 0 < len(token) < SHORTEST:
         if host not in ("127.0.0.1", "::1", "localhost"):
             raise JuncoError(f"JUNCO_TOKEN needs {SHORTEST} characters or more to listen on {host}")
-        typer.echo(f"junco: warning: JUNCO_TOKEN has under {SHORTEST} characters, and could be guessed", err=True)
+        note(f"junco: warning: JUNCO_TOKEN has under {SHORTEST} characters, and could be guessed")
     return token

@@ -9,8 +9,9 @@ import typer
 from junco.cli import options
 from junco.cli.figures import figure_lines, flagged_line
 from junco.cli.file_options import taking_labelled_file_options
+from junco.cli.terminal import say
 from junco.errors import JuncoError
-from junco.output import check_destination, printable
+from junco.output import check_destination
 
 if TYPE_CHECKING:
     from junco.detector.model import Model
@@ -72,7 +73,7 @@ def _report(trained: "Trained", examples: "Examples", base: "Model | None", outp
     policy = (model.escalation or model).policy
     review, block = policy.thresholds
     learnt = "adapted to" if base else "trained from scratch on"
-    typer.echo(printable(f"Wrote {output}, {learnt} {counts['spam']:,} spam and {counts['ham']:,} ham."))
+    say(f"Wrote {output}, {learnt} {counts['spam']:,} spam and {counts['ham']:,} ham.")
     typer.echo(
         f"It reviews above {review:.3f} and blocks above {block:.3f}, for a false-alarm budget of {policy.budget:.2%}."
     )

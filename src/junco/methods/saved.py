@@ -2,14 +2,14 @@
 
 import json
 from hashlib import sha256
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from junco import __version__
 from junco.output import whole_file
 
 _FORMAT_VERSION = 2
-_VERSIONS = (_FORMAT_VERSION, version("junco"))
+_VERSIONS = (_FORMAT_VERSION, __version__)
 
 
 def digest(*parts: Any) -> str:

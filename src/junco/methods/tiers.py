@@ -38,7 +38,7 @@ class FromScratch(_Junco):
 
     def prepare(self, texts: Sequence[str] = ()) -> None:
         # Loads the compiled routines and Arrow, which the first fold would otherwise be charged for.
-        Detector(train_from_scratch(Examples.of(["a", "b", "c", "d"], [0, 0, 1, 1]))).score(["a"] * 1000)
+        Detector(train_from_scratch(Examples.of(["a", "b", "c", "d"], [0, 0, 1, 1]))).score(["a"])
         if self.tuning:
             load_encoder(self.tuning.encoder)
 
@@ -51,7 +51,7 @@ class FromScratch(_Junco):
 def _started(path: Path, fast: bool, revision: str) -> Detector:
     """Loaded once for all folds. Its encoder starts on first use, which is not part of its speed."""
     detector = Detector.load(path, fast=fast)
-    detector.score(["a"] * 1000)
+    detector.score(["a"])
     if detector.model.escalation:
         detector.model.escalation.tier.read(pack(["a"]))
     return detector
